@@ -1,0 +1,1 @@
+"""Search routines in plain NumPy and SciPy. They trust their inputs."""
