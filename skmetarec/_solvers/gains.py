@@ -1,0 +1,118 @@
+"""What each algorithm would add to the learning curve, kept up to date pick by pick."""
+
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .sums import BLOCK_CELLS, count_columns, row_blocks
+
+# Gains within this share of the largest at the last exact count are tied.
+TOLERANCE = 1e-11
+# Updates accumulate rounding errors: count anew once gains have shrunk this much.
+RECOUNT = 1e-5
+
+
+class Gains(Protocol):
+    """The state of a greedy run."""
+
+    def leaders(self) -> NDArray[Any]:
+        """Return the columns tied for the largest gain; none if nothing is left."""
+
+    def take(self, column: Any, /) -> None:
+        """Add a column to the order."""
+
+
+def near_top(gains: NDArray[Any], tolerance: float = TOLERANCE) -> NDArray[np.intp]:
+    """Return the columns with the largest gain, if it is positive."""
+    top = gains[gains.argmax()]
+    return (gains >= top * (1 - tolerance) if top > 0 else gains > 0).nonzero()[0]
+
+
+class CountGains:
+    """Gains on a bool matrix with equal weights: counts of newly solved rows."""
+
+    def __init__(self, X: NDArray[np.bool_], sums: NDArray[Any]) -> None:
+        self.X = np.ascontiguousarray(X)
+        self.gains = sums.astype(np.int64)
+        # Reading a column of X touches a cache line per row; eight rows to a byte
+        # touch an eighth as many. Row k * stride + i is bit k of byte i.
+        self.stride = stride = -(-len(X) // 8)
+        self.packed = np.zeros((stride, X.shape[1]), dtype=np.uint8)
+        octets = self.X.view(np.uint8)
+        for rows in row_blocks(stride, X.shape[1], 2 * BLOCK_CELLS):
+            block = self.packed[rows]
+            for bit in range(7, -1, -1):
+                part = octets[bit * stride : (bit + 1) * stride][rows]
+                block += block
+                block[: len(part)] += part
+        self.unsolved = np.full(stride, 255, dtype=np.uint8)
+
+    def leaders(self) -> NDArray[np.intp]:
+        """Return the columns that solve the most new rows."""
+        return near_top(self.gains, 0)
+
+    def take(self, column: int) -> None:
+        """Remove the rows that `column` solves from all counts."""
+        new = self.packed[:, column] & self.unsolved
+        self.unsolved ^= new
+        octets = (new != 0).nonzero()[0]
+        bits = np.unpackbits(new[octets], bitorder="little").view(bool).nonzero()[0]
+        rows = (bits & 7) * self.stride + octets[bits >> 3]
+        for part in row_blocks(len(rows), len(self.gains), 8 * BLOCK_CELLS):
+            self.gains -= count_columns(self.X.take(rows[part], axis=0))
+
+
+class ScoreGains:
+    """Gains on any scores and weights, from each row's best score so far."""
+
+    def __init__(
+        self, X: NDArray[Any], weights: NDArray[Any] | None, best: NDArray[Any]
+    ) -> None:
+        self.X = np.ascontiguousarray(X)
+        self.weights = np.ones(len(X)) if weights is None else weights
+        self.best = best.astype(np.float64)
+        self._count()
+
+    def _count(self) -> None:
+        self.gains = np.zeros(self.X.shape[1])
+        for rows in row_blocks(*self.X.shape):
+            excess = self.X[rows] - self.best[rows, None]
+            self.gains += self.weights[rows] @ np.maximum(excess, 0, out=excess)
+        self.scale = self.gains.max()
+
+    def leaders(self) -> NDArray[np.intp]:
+        """Return the columns that raise the curve most."""
+        top = self.gains[self.gains.argmax()]
+        if top <= RECOUNT * self.scale:
+            self._count()
+            return near_top(self.gains)
+        return (self.gains >= top - TOLERANCE * self.scale).nonzero()[0]
+
+    def take(self, column: int) -> None:
+        """Update the gains from the rows on which `column` is a new best."""
+        scores = self.X[:, column]
+        improved = (scores > self.best).nonzero()[0]
+        if len(improved) <= 3:
+            # Late picks improve a row or two, where views beat gathering.
+            for row in improved.tolist():
+                lost = overtaken(self.X[row], self.best[row], scores[row])
+                self.gains -= self.weights[row] * lost
+                self.best[row] = scores[row]
+            return
+        for part in row_blocks(len(improved), len(self.gains)):
+            rows = improved[part]
+            new = scores[rows]
+            lost = overtaken(
+                self.X.take(rows, axis=0), self.best[rows, None], new[:, None]
+            )
+            self.gains -= self.weights[rows] @ lost
+            self.best[rows] = new
+
+
+def overtaken(scores: NDArray[Any], old: Any, new: Any) -> NDArray[np.float64]:
+    """Return the gain that scores lose when their row's best goes from old to new."""
+    lost = np.maximum(scores, old)
+    np.minimum(lost, new, out=lost)
+    lost -= old
+    return lost

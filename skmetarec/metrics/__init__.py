@@ -1,0 +1,5 @@
+"""Learning curves, their summaries, and scorers for model selection."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,12 @@
+from ._complexity import meta_learning_complexity as meta_learning_complexity
+from ._complexity import minimal_clique as minimal_clique
+from ._curves import alc_score as alc_score
+from ._curves import expected_random_curve as expected_random_curve
+from ._curves import meta_learning_curve as meta_learning_curve
+from ._curves import regret_curve as regret_curve
+from ._scorers import alc_scorer as alc_scorer
+from ._scorers import make_alc_scorer as make_alc_scorer
+from ._scorers import summary_scorer as summary_scorer
+from ._success import cost_to_success as cost_to_success
+from ._success import queries_to_success as queries_to_success
+from ._winner import winner_rank_scorer as winner_rank_scorer

@@ -1,0 +1,105 @@
+"""The effort until the first success."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._solvers.curve import in_query_order
+from .._solvers.missing import successes
+from .._validation import check_cost, check_scores, check_weights, column_names
+from ._curves import check_orders
+
+
+def queries_to_success(
+    y_true: ArrayLike, orders: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> float:
+    """Return the mean number of queries up to and including the first success.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_datasets, n_algorithms)
+        Successes (1) and failures (0 or NaN). With real scores, only a dataset's
+        best score is a success. Datasets without a success are left out.
+    orders : array-like of shape (n_datasets, n_algorithms) or (n_algorithms,)
+        Query orders as from `predict`, or one order for all datasets.
+    sample_weight : array-like of shape (n_datasets,), default=None
+        The weight of each dataset.
+
+    Returns
+    -------
+    queries : float
+        At least 1; NaN if no dataset has a success.
+
+    Examples
+    --------
+    >>> from skmetarec.metrics import queries_to_success
+    >>> queries_to_success([[1, 0, 0], [0, 0, 1], [0, 0, 0]], [0, 1, 2])
+    2.0
+    """
+    solved = successes(check_scores(y_true, "y_true"))
+    queries = first_success(solved, check_orders(orders, solved.shape))
+    return mean_of_known(queries, check_weights(sample_weight, len(solved)))
+
+
+def cost_to_success(
+    y_true: ArrayLike,
+    orders: ArrayLike,
+    cost: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Return the mean cost of the queries up to and including the first success.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_datasets, n_algorithms)
+        Successes (1) and failures (0 or NaN). With real scores, only a dataset's
+        best score is a success. Datasets without a success are left out.
+    orders : array-like of shape (n_datasets, n_algorithms) or (n_algorithms,)
+        Query orders as from `predict`, or one order for all datasets.
+    cost : array-like of shape (n_datasets, n_algorithms)
+        The cost of each run. NaN counts as the highest cost on its dataset.
+    sample_weight : array-like of shape (n_datasets,), default=None
+        The weight of each dataset.
+
+    Returns
+    -------
+    cost : float
+        In the unit of `cost`; NaN if no dataset has a success.
+
+    Examples
+    --------
+    >>> from skmetarec.metrics import cost_to_success
+    >>> cost_to_success([[0, 1, 1]], [0, 2, 1], cost=[[5, 60, 2]])
+    7.0
+    """
+    solved = successes(check_scores(y_true, "y_true"))
+    costs = check_cost(cost, solved.shape, column_names(y_true))
+    spent = first_success(solved, check_orders(orders, solved.shape), costs)
+    return mean_of_known(spent, check_weights(sample_weight, len(solved)))
+
+
+def first_success(
+    solved: NDArray[np.bool_], orders: NDArray[Any], cost: NDArray[Any] | None = None
+) -> NDArray[np.float64]:
+    """Return each dataset's queries, or their cost, until a success; NaN for none."""
+    place = in_query_order(solved, orders).argmax(axis=1)
+    if cost is None:
+        effort = place + 1.0
+    else:
+        effort = in_query_order(cost, orders).cumsum(axis=1)[
+            np.arange(len(cost)), place
+        ]
+    return np.where(solved.any(axis=1), effort, np.nan)
+
+
+def mean_of_known(values: NDArray[Any], weights: NDArray[Any] | None) -> float:
+    """Return the weighted mean of the values that are not NaN."""
+    known = ~np.isnan(values)
+    weights = known if weights is None else weights * known
+    return (
+        float(np.nan_to_num(values) @ weights / weights.sum())
+        if weights.any()
+        else np.nan
+    )

@@ -1,0 +1,11 @@
+from ._active import ActiveStrategy as ActiveStrategy
+from ._baselines import MeanStrategy as MeanStrategy
+from ._baselines import RandomStrategy as RandomStrategy
+from ._clique import CliqueStrategy as CliqueStrategy
+from ._greedy import GreedyPlusStrategy as GreedyPlusStrategy
+from ._greedy import GreedyStrategy as GreedyStrategy
+from ._meta_features import MetaFeatureStrategy as MetaFeatureStrategy
+from ._optimal import OptimalStrategy as OptimalStrategy
+from ._smoothed import SmoothedGreedyStrategy as SmoothedGreedyStrategy
+from ._top_k import TopKStrategy as TopKStrategy
+from ._top_k import TopKStrategyCV as TopKStrategyCV

@@ -1,0 +1,303 @@
+"""The base class of all strategies: it validates, and one hook computes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._solvers.curve import learning_curve
+from .._solvers.missing import as_binary, fill_missing
+from .._solvers.sums import column_sums
+from .._solvers.ties import Ties
+from .._validation import (
+    check_choice,
+    check_cost,
+    check_count,
+    check_same_names,
+    check_scores,
+    check_target,
+    check_weights,
+    column_names,
+)
+
+Strategy = TypeVar("Strategy", bound="BaseStrategy")
+Seed = int | np.random.RandomState | None
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Checked training data. Rows of weight zero are already left out."""
+
+    #: X without NaN; bool if it holds only zeros and ones.
+    scores: NDArray[Any]
+    #: X as given, with its NaN.
+    raw: NDArray[Any]
+    #: None for equal weights.
+    weights: NDArray[np.float64] | None
+    #: The strategy's tie rule, on `scores`.
+    ties: Ties
+    #: A 2-D y, with its NaN.
+    target: NDArray[Any] | None
+    cost: NDArray[np.float64] | None
+
+
+class BaseStrategy(BaseEstimator):
+    """Base class of the estimators that order algorithms.
+
+    A subclass implements `_learn_order`. Its parameters `n_queries` and `tie_break`,
+    if it has them, are checked here.
+    """
+
+    order_: NDArray[np.intp]
+    n_features_in_: int
+
+    def fit(
+        self: Strategy,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Strategy:
+        """Learn the order from past results.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_datasets, n_algorithms)
+            Scores, higher is better. NaN is a missing result.
+        y : array-like of shape (n_datasets, n_algorithms), default=None
+            What orders are judged on. A 1-D `y` is ignored.
+        sample_weight : array-like of shape (n_datasets,), default=None
+            The weight or probability of each dataset.
+
+        Returns
+        -------
+        self : object
+            The fitted strategy.
+        """
+        self.order_ = self._learn_order(self._training_set(X, y, sample_weight))
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[np.intp]:
+        """Return the order in which to try the algorithms on each dataset.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_datasets, n_algorithms)
+            Scores on new datasets. No cell is read before its algorithm has been
+            queried, so rows may be all NaN.
+
+        Returns
+        -------
+        orders : ndarray of shape (n_datasets, n_algorithms)
+            Column indices, one query order a row.
+        """
+        X = self._check_input(X, reset=False)
+        orders = np.empty((len(X), len(self.order_)), dtype=np.intp)
+        orders[:] = self._orders(X)
+        return orders
+
+    def score(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> float:
+        """Return the area under the learning curve, divided by `n_algorithms`.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_datasets, n_algorithms)
+            Scores on new datasets.
+        y : array-like of shape (n_datasets, n_algorithms), default=None
+            What the orders are judged on, if not `X`. A 1-D `y` is ignored.
+        sample_weight : array-like of shape (n_datasets,), default=None
+            The weight of each dataset.
+
+        Returns
+        -------
+        alc : float
+            The best score so far, averaged over datasets and numbers of queries.
+        """
+        X = self._check_input(X, reset=False)
+        truth = fill_missing(self._judged_on(X, y))
+        weights = check_weights(sample_weight, len(X))
+        curve = learning_curve(truth, self._orders(X), weights)
+        return float(curve.sum() / len(curve))
+
+    def suggest(self, observed: ArrayLike | Mapping[Any, float | None]) -> Any:
+        """Return the next algorithm to try on a live dataset.
+
+        Parameters
+        ----------
+        observed : array-like of shape (n_algorithms,) or dict
+            Either a row of scores with NaN for "not run", or ``{name: score}`` for
+            the algorithms that were run, with NaN or None for one that failed.
+
+        Returns
+        -------
+        algorithm : int, name or None
+            An index for a row, a name for a dict; None when all have been run.
+        """
+        return self._suggest(observed, self._next_order)
+
+    def get_order_names(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
+        """Return `order_` as names.
+
+        Parameters
+        ----------
+        input_features : array-like of shape (n_algorithms,), default=None
+            The names of the columns, for when `fit` saw none, as behind a
+            transformer. By default those seen in `fit`, or else "x0", "x1", ...
+
+        Returns
+        -------
+        names : ndarray of shape (n_algorithms,)
+            The algorithms, first query first.
+        """
+        check_is_fitted(self, "order_")
+        names = (
+            self._names()
+            if input_features is None
+            else list(np.asarray(input_features))
+        )
+        if len(names) != len(self.order_):
+            raise ValueError(f"Got {len(names)} names, expected {len(self.order_)}.")
+        check_same_names(names, self._algorithms, "input_features")
+        return np.fromiter(names, dtype=object)[self.order_]
+
+    def _learn_order(self, data: TrainingSet) -> NDArray[np.intp]:
+        """Return the order, and set any other fitted attribute."""
+        raise NotImplementedError
+
+    def _orders(self, X: NDArray[Any]) -> NDArray[np.intp]:
+        """Return one order for all rows, or one a row."""
+        return self.order_
+
+    def _next_order(
+        self, row: NDArray[Any], tried: NDArray[np.bool_]
+    ) -> NDArray[np.intp]:
+        """Return algorithms by preference, given the results so far."""
+        return self.order_
+
+    def _judged_on(self, X: NDArray[Any], y: ArrayLike | None) -> NDArray[Any]:
+        target = check_target(y, X.shape, self._algorithms)
+        return X if target is None else target
+
+    def _names(self) -> list[Any]:
+        return self._algorithms or [f"x{index}" for index in range(len(self.order_))]
+
+    def _suggest(self, observed: Any, preferences: Any) -> Any:
+        if not hasattr(self, "order_"):
+            check_is_fitted(self, "order_")
+        names = self._names() if isinstance(observed, Mapping) else None
+        if names is None:
+            row = self._check_row(observed)
+            tried = ~np.isnan(row)
+        else:
+            row, tried = _row_from_names(observed, names)
+        if tried.all():
+            return None
+        order = preferences(row, tried)
+        column = int(order[tried[order].argmin()])
+        return column if names is None else names[column]
+
+    def _check_row(self, observed: Any) -> NDArray[np.float64]:
+        if hasattr(observed, "to_frame") and observed.index.dtype.kind not in "iu":
+            check_same_names(observed.index.tolist(), self._algorithms, "observed")
+        check_same_names(column_names(observed), self._algorithms, "observed")
+        row = np.atleast_2d(np.asarray(observed, dtype=np.float64))
+        if row.shape != (1, len(self.order_)):
+            raise ValueError(
+                f"observed has shape {np.shape(observed)}, expected one row of "
+                f"{len(self.order_)} scores with NaN for 'not run', or a dict."
+            )
+        return check_scores(row, "observed")[0]
+
+    def _check_input(self, X: ArrayLike, *, reset: bool) -> NDArray[Any]:
+        """Check X, and record its width and names or compare them with the record."""
+        if not reset and not hasattr(self, "order_"):
+            check_is_fitted(self, "order_")
+        names = column_names(X)
+        if reset:
+            array = check_scores(X)
+            validate_data(self, X, skip_check_array=True)
+            self._columns = names
+            return array
+        if names is not None and names != self._columns:
+            validate_data(self, X, reset=False, skip_check_array=True)
+            # scikit-learn compares only labels that are strings.
+            check_same_names(names, self._columns, "X")
+        array = check_scores(X)
+        if array.shape[1] != self.n_features_in_:
+            validate_data(self, array, reset=False, skip_check_array=True)
+        return array
+
+    def _training_set(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None,
+        sample_weight: ArrayLike | None,
+        cost: ArrayLike | None = None,
+    ) -> TrainingSet:
+        raw = self._check_input(X, reset=True)
+        self._algorithms = self._columns
+        target = check_target(y, raw.shape, self._algorithms)
+        return self._prepare(raw, target, check_weights(sample_weight, len(raw)), cost)
+
+    def _prepare(
+        self,
+        raw: NDArray[Any],
+        target: NDArray[Any] | None,
+        weights: NDArray[Any] | None,
+        cost: ArrayLike | None = None,
+    ) -> TrainingSet:
+        check_count(getattr(self, "n_queries", None), "n_queries", optional=True)
+        tie_break = getattr(self, "tie_break", "mean")
+        check_choice(tie_break, "tie_break", ("mean", "random"))
+        rng = check_random_state(self.random_state) if tie_break == "random" else None
+
+        costs = None if cost is None else check_cost(cost, raw.shape, self._algorithms)
+        if weights is not None and not weights.all():
+            kept = weights > 0
+            raw, weights = raw[kept], weights[kept]
+            target = None if target is None else target[kept]
+            costs = None if costs is None else costs[kept]
+
+        scores, n_missing = fill_missing(raw), None
+        if scores is not raw:
+            unseen = np.isnan(raw)
+            if unseen.all():
+                raise ValueError(
+                    "The scores are all NaN: there is no result to learn from."
+                )
+            n_missing = column_sums(unseen, weights)
+        scores = as_binary(scores)
+        ties = Ties(scores, weights, n_missing, rng)
+        return TrainingSet(scores, raw, weights, ties, target, costs)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def _row_from_names(
+    observed: Mapping[Any, float | None], names: list[Any]
+) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """Return the scores as a row, and which algorithms were run."""
+    columns = {name: column for column, name in enumerate(names)}
+    if len(columns) < len(names):
+        raise ValueError("Algorithm names repeat, so pass a row of scores, not a dict.")
+    row, tried = np.full(len(names), np.nan), np.zeros(len(names), dtype=bool)
+    for name, score in observed.items():
+        if name not in columns:
+            raise ValueError(
+                f"Got the unknown algorithm {name!r}, expected a name seen in fit, "
+                f"such as {names[0]!r}."
+            )
+        row[columns[name]], tried[columns[name]] = score, True
+    return check_scores(row[None], "observed")[0], tried

@@ -1,0 +1,102 @@
+"""Strategies that ignore how algorithms complement each other."""
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import check_random_state
+
+from .._solvers.sums import column_medians
+from .._solvers.ties import levels
+from .._validation import check_choice
+from ._base import BaseStrategy, Seed, TrainingSet
+
+
+class RandomStrategy(BaseStrategy):
+    """Try the algorithms in a uniformly random order, drawn in `fit`.
+
+    Parameters
+    ----------
+    random_state : int, RandomState instance or None, default=None
+        Seeds the draw.
+
+    Attributes
+    ----------
+    order_ : ndarray of shape (n_algorithms,)
+        Column indices, first query first.
+    n_features_in_ : int
+        The number of algorithms.
+    feature_names_in_ : ndarray of shape (n_algorithms,)
+        Their names, if `X` had string column names.
+
+    See Also
+    --------
+    skmetarec.metrics.expected_random_curve : The exact mean over all orders.
+
+    Examples
+    --------
+    >>> from skmetarec import RandomStrategy
+    >>> RandomStrategy(random_state=0).fit([[1, 0, 0], [0, 1, 1]]).order_
+    array([2, 1, 0])
+    """
+
+    def __init__(self, *, random_state: Seed = None) -> None:
+        self.random_state = random_state
+
+    def _learn_order(self, data: TrainingSet) -> NDArray[np.intp]:
+        return check_random_state(self.random_state).permutation(data.scores.shape[1])
+
+
+class MeanStrategy(BaseStrategy):
+    """Try the algorithms from the best average score down.
+
+    This is optimal when algorithms succeed independently of each other.
+
+    Parameters
+    ----------
+    statistic : {"mean", "median"}, default="mean"
+        The average to sort by. "median" is SimpleRank (Sun-Hosoya et al., 2018).
+    missing : {"worst", "impute"}, default="worst"
+        What NaN means in `fit`: a failure, or a run that was never made, to be
+        estimated from the other training results.
+    tie_break : {"mean", "random"}, default="mean"
+        "mean" prefers the higher mean score, then the earlier column. "random" is
+        the rule of the paper: a uniform draw at each step.
+    random_state : int, RandomState instance or None, default=None
+        Seeds ``tie_break="random"``.
+
+    Attributes
+    ----------
+    order_ : ndarray of shape (n_algorithms,)
+        Column indices, first query first.
+    n_features_in_ : int
+        The number of algorithms.
+    feature_names_in_ : ndarray of shape (n_algorithms,)
+        Their names, if `X` had string column names.
+
+    Examples
+    --------
+    >>> from skmetarec import MeanStrategy
+    >>> X = [[0.7, 0.9, 0.8], [0.7, 0.1, 0.8], [0.7, 0.9, 0.8]]
+    >>> MeanStrategy().fit(X).order_
+    array([2, 0, 1])
+    >>> MeanStrategy(statistic="median").fit(X).order_
+    array([1, 2, 0])
+    """
+
+    def __init__(
+        self,
+        *,
+        statistic: str = "mean",
+        missing: str = "worst",
+        tie_break: str = "mean",
+        random_state: Seed = None,
+    ) -> None:
+        self.statistic = statistic
+        self.missing = missing
+        self.tie_break = tie_break
+        self.random_state = random_state
+
+    def _learn_order(self, data: TrainingSet) -> NDArray[np.intp]:
+        check_choice(self.statistic, "statistic", ("mean", "median"))
+        if self.statistic == "mean":
+            return data.ties.sort(data.ties.mean_levels)
+        return data.ties.sort(levels(column_medians(data.scores, data.weights)))

@@ -1,0 +1,114 @@
+"""The greedy strategies of Liu and Guyon."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._solvers.greedy import greedy_order
+from .._solvers.greedy_plus import greedy_plus_order
+from ._base import BaseStrategy, Seed, TrainingSet
+
+
+class _Greedy(BaseStrategy):
+    def __init__(
+        self,
+        *,
+        n_queries: int | None = None,
+        missing: str = "worst",
+        tie_break: str = "mean",
+        random_state: Seed = None,
+    ) -> None:
+        self.n_queries = n_queries
+        self.missing = missing
+        self.tie_break = tie_break
+        self.random_state = random_state
+
+
+class GreedyStrategy(_Greedy):
+    """At each place, take the algorithm that raises the learning curve most.
+
+    On successes and failures this is the algorithm most likely to succeed where all
+    earlier ones failed. On real scores it is the usual greedy portfolio.
+
+    Parameters
+    ----------
+    n_queries : int, default=None
+        Optimise only this many places; the rest follow by the tie rule.
+    missing : {"worst", "impute"}, default="worst"
+        What NaN means in `fit`: a failure, or a run that was never made, to be
+        estimated from the other training results.
+    tie_break : {"mean", "random"}, default="mean"
+        "mean" prefers the higher mean score, then the earlier column. "random" is
+        the rule of the paper: a uniform draw at each step.
+    random_state : int, RandomState instance or None, default=None
+        Seeds ``tie_break="random"``.
+
+    Attributes
+    ----------
+    order_ : ndarray of shape (n_algorithms,)
+        Column indices, first query first.
+    n_features_in_ : int
+        The number of algorithms.
+    feature_names_in_ : ndarray of shape (n_algorithms,)
+        Their names, if `X` had string column names.
+
+    See Also
+    --------
+    SmoothedGreedyStrategy : Does better on new datasets when past ones are few.
+
+    Examples
+    --------
+    The second algorithm has the second best mean, but only repeats the first.
+
+    >>> from skmetarec import GreedyStrategy
+    >>> X = [[1, 1, 0], [1, 1, 0], [1, 0, 0], [0, 0, 1]]
+    >>> strategy = GreedyStrategy().fit(X)
+    >>> strategy.order_
+    array([0, 2, 1])
+    >>> strategy.suggest({"x0": 0})
+    'x2'
+    """
+
+    def _learn_order(self, data: TrainingSet) -> NDArray[np.intp]:
+        return greedy_order(data.scores, data.weights, data.ties, self.n_queries)
+
+
+class GreedyPlusStrategy(_Greedy):
+    """Run Greedy from every possible first algorithm, and keep the best run.
+
+    Parameters
+    ----------
+    n_queries : int, default=None
+        Optimise only this many places; the rest follow by the tie rule.
+    missing : {"worst", "impute"}, default="worst"
+        What NaN means in `fit`: a failure, or a run that was never made, to be
+        estimated from the other training results.
+    tie_break : {"mean", "random"}, default="mean"
+        "mean" prefers the higher mean score, then the earlier column. "random" is
+        the rule of the paper: a uniform draw at each step.
+    random_state : int, RandomState instance or None, default=None
+        Seeds ``tie_break="random"``.
+
+    Attributes
+    ----------
+    order_ : ndarray of shape (n_algorithms,)
+        Column indices, first query first.
+    n_features_in_ : int
+        The number of algorithms.
+    feature_names_in_ : ndarray of shape (n_algorithms,)
+        Their names, if `X` had string column names.
+
+    Examples
+    --------
+    The first algorithm is the best alone, but the other two cover everything.
+
+    >>> from skmetarec import GreedyPlusStrategy, GreedyStrategy
+    >>> X = [[0, 0, 1], [0, 1, 0], [1, 0, 1], [1, 1, 0]]
+    >>> weights = [3, 3, 4, 4]
+    >>> GreedyStrategy().fit(X, sample_weight=weights).order_
+    array([0, 1, 2])
+    >>> GreedyPlusStrategy().fit(X, sample_weight=weights).order_
+    array([1, 2, 0])
+    """
+
+    def _learn_order(self, data: TrainingSet) -> NDArray[np.intp]:
+        return greedy_plus_order(data.scores, data.weights, data.ties, self.n_queries)
