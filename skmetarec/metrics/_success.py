@@ -94,6 +94,18 @@ def first_success(
     return np.where(solved.any(axis=1), effort, np.nan)
 
 
+def random_success(
+    solved: NDArray[np.bool_], cost: NDArray[Any] | None = None
+) -> NDArray[np.float64]:
+    """Return the expectation of `first_success` over all orders."""
+    cost = np.ones(solved.shape) if cost is None else cost
+    count = np.where(solved.any(axis=1), solved.sum(axis=1), np.nan)
+    # A failure precedes all s successes once in s + 1 times; a success, once in s.
+    return (cost * ~solved).sum(axis=1) / (count + 1) + (cost * solved).sum(
+        axis=1
+    ) / count
+
+
 def mean_of_known(values: NDArray[Any], weights: NDArray[Any] | None) -> float:
     """Return the weighted mean of the values that are not NaN."""
     known = ~np.isnan(values)

@@ -1,0 +1,265 @@
+"""Cross-validated comparison of strategies."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array
+from sklearn import get_config
+from sklearn.base import clone
+from sklearn.model_selection import GroupKFold, LeaveOneGroupOut, LeaveOneOut, check_cv
+from sklearn.pipeline import Pipeline
+from sklearn.utils import Bunch
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import has_fit_parameter
+from tqdm.auto import tqdm
+
+from .._solvers.curve import best_so_far, expected_best
+from .._solvers.missing import fill_missing, successes
+from .._validation import (
+    check_cost,
+    check_scores,
+    check_weights,
+    column_names,
+    is_matrix,
+)
+from ..metrics._curves import check_orders
+from ..metrics._scorers import final_step, judged_on
+from ..metrics._success import first_success, mean_of_known, random_success
+from ..strategies._baselines import RandomStrategy
+
+
+def compare_strategies(
+    strategies: Mapping[str, Any] | Iterable[Any],
+    X: ArrayLike,
+    y: ArrayLike | None = None,
+    *,
+    cv: Any = None,
+    groups: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    cost: ArrayLike | None = None,
+    n_jobs: int | None = None,
+    progress: bool = True,
+) -> Bunch:
+    """Compare strategies on held-out datasets, all on the same splits.
+
+    A `RandomStrategy` stands for its exact expectation over all orders.
+
+    Parameters
+    ----------
+    strategies : dict or list of estimators
+        Strategies, or pipelines and searches that end in one. A dict names them.
+    X : array-like of shape (n_datasets, n_algorithms)
+        What the strategies learn from.
+    y : array-like of shape (n_datasets, n_algorithms), default=None
+        What they are judged on. By default `X` as they see it, which must then be
+        the same for all.
+    cv : int, splitter or iterable, default=None
+        By default one dataset is left out at a time, or one group. With `groups`, a
+        number means that many folds of whole groups.
+    groups : array-like of shape (n_datasets,), default=None
+        Labels of related datasets. Standard errors treat a group as one draw.
+    sample_weight : array-like of shape (n_datasets,), default=None
+        The weight of each dataset, in fitting and in the averages.
+    cost : array-like of shape (n_datasets, n_algorithms), default=None
+        The cost of each run, given to the strategies that take it.
+    n_jobs : int, default=None
+        The number of splits to work on at once.
+    progress : bool, default=True
+        Show a progress bar on a terminal once the run has taken two seconds.
+
+    Returns
+    -------
+    result : Bunch
+        table : DataFrame
+            One row per strategy, best first: `alc` with its standard error `alc_se`,
+            `queries_to_success`, the paired difference in ALC from the best,
+            `difference`, with `difference_se`, and with costs `cost_to_success`.
+        curves, curve_errors : DataFrame
+            The learning curves and their standard errors, a column per strategy,
+            indexed by the number of queries.
+
+    Examples
+    --------
+    >>> from skmetarec import GreedyStrategy, MeanStrategy, RandomStrategy
+    >>> from skmetarec.model_selection import compare_strategies
+    >>> X = [[1, 1, 0]] * 6 + [[0, 0, 1]] * 4
+    >>> result = compare_strategies([RandomStrategy(), MeanStrategy(), GreedyStrategy()], X)
+    >>> result.table[["alc", "queries_to_success"]].round(2)
+               alc  queries_to_success
+    strategy
+    Greedy    0.87                 1.4
+    Random    0.80                 1.6
+    Mean      0.73                 1.8
+    """
+    named = _named(strategies)
+    X = X if hasattr(X, "shape") else np.asarray(X)
+    y = (y if hasattr(y, "shape") else np.asarray(y)) if is_matrix(y) else None
+    matrix = X if y is None else y
+    shape = check_scores(matrix, "X" if y is None else "y").shape
+    if shape[0] < 2:
+        raise ValueError("Got 1 dataset, expected at least 2: one must be held out.")
+    extras = {"sample_weight": check_weights(sample_weight, shape[0])}
+    if cost is not None:
+        extras["cost"] = check_cost(cost, shape, column_names(matrix))
+    splits, n_splits = _splits(cv, X, groups)
+
+    tasks = (delayed(_run_split)(named, X, y, extras, *split) for split in splits)
+    results = Parallel(n_jobs=n_jobs, return_as="generator")(tasks)
+    shown = tqdm(
+        results,
+        total=n_splits,
+        unit="split",
+        delay=2,
+        leave=False,
+        disable=not progress or None,
+    )
+    tests, truths, orders = zip(*shown, strict=True)
+    rows, truth = np.concatenate(tests), np.concatenate(truths)
+
+    # A dataset that is held out several times still counts once.
+    weights = 1 / np.bincount(rows)[rows]
+    if extras["sample_weight"] is not None:
+        weights *= extras["sample_weight"][rows]
+    units = (
+        rows
+        if groups is None
+        else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0][rows]
+    )
+    return _summary(
+        truth,
+        {name: [split[name] for split in orders] for name in named},
+        None if cost is None else np.asarray(extras["cost"])[rows],
+        _Averager(weights, units),
+    )
+
+
+def _named(strategies: Any) -> dict[str, Any]:
+    if isinstance(strategies, Mapping):
+        named = dict(strategies)
+    else:
+        named = {}
+        for strategy in [strategies] if hasattr(strategies, "fit") else strategies:
+            stem = type(final_step(strategy)[0]).__name__.replace("Strategy", "")
+            names = [stem, *(f"{stem} {count}" for count in range(2, len(named) + 2))]
+            named[next(name for name in names if name not in named)] = strategy
+    if not named or not all(hasattr(each, "fit") for each in named.values()):
+        raise ValueError("Expected a list or dict of strategies, then the matrix.")
+    return named
+
+
+def _splits(cv: Any, X: Any, groups: Any) -> tuple[Any, int]:
+    if cv is None:
+        cv = LeaveOneOut() if groups is None else LeaveOneGroupOut()
+    elif groups is not None and isinstance(cv, int | np.integer):
+        cv = GroupKFold(cv)
+    cv = check_cv(cv)
+    return cv.split(X, None, groups), cv.get_n_splits(X, None, groups)
+
+
+def _run_split(
+    strategies: dict[str, Any],
+    X: Any,
+    y: Any,
+    extras: dict[str, Any],
+    train: NDArray[Any],
+    test: NDArray[Any],
+) -> tuple[NDArray[Any], NDArray[Any], dict[str, Any]]:
+    """Return the held-out rows, their scores, and each strategy's orders on them."""
+    X_train, X_test = _rows(X, train), _rows(X, test)
+    y_train, y_test = (None if y is None else _rows(y, rows) for rows in (train, test))
+    extras = {key: value[train] for key, value in extras.items() if value is not None}
+    truth, orders = None, {}
+    for name, strategy in strategies.items():
+        fitted = clone(strategy).fit(X_train, y_train, **_fit_params(strategy, extras))
+        judged = check_scores(judged_on(fitted, X_test, y_test))
+        if truth is not None and not np.array_equal(judged, truth, equal_nan=True):
+            raise ValueError(
+                f"{name} transforms X differently from the strategies before it, so "
+                "their scores cannot be compared. Pass y, the matrix to judge all on."
+            )
+        truth = judged
+        orders[name] = None
+        if not isinstance(final_step(fitted)[0], RandomStrategy):
+            queries = check_orders(fitted.predict(X_test), truth.shape)
+            orders[name] = np.broadcast_to(queries.copy(), truth.shape)
+    assert truth is not None
+    return np.arange(X.shape[0])[test], truth, orders
+
+
+def _rows(matrix: Any, rows: NDArray[Any]) -> Any:
+    return getattr(matrix, "iloc", matrix)[rows]
+
+
+def _fit_params(estimator: Any, extras: dict[str, Any]) -> dict[str, Any]:
+    """Address weights and costs to the strategy inside pipelines and searches."""
+    prefix = ""
+    while isinstance(estimator, Pipeline) or hasattr(estimator, "estimator"):
+        if isinstance(estimator, Pipeline):
+            step, estimator = estimator.steps[-1]
+            prefix += "" if get_config()["enable_metadata_routing"] else f"{step}__"
+        else:
+            estimator = estimator.estimator
+    return {
+        prefix + key: value
+        for key, value in extras.items()
+        if key != "cost" or has_fit_parameter(estimator, key)
+    }
+
+
+class _Averager:
+    """Weighted means, with standard errors over independent units."""
+
+    def __init__(self, weights: NDArray[Any], units: NDArray[Any]) -> None:
+        self.shares = weights / weights.sum()
+        self.n_units = len(np.unique(units[weights > 0]))
+        self.by_unit = csr_array((self.shares, (units, np.arange(len(units)))))
+
+    def __call__(self, values: NDArray[Any]) -> tuple[Any, Any]:
+        mean = self.shares @ values
+        if self.n_units < 2:
+            return mean, mean * np.nan
+        squares = np.square(self.by_unit @ (values - mean)).sum(axis=0)
+        return mean, np.sqrt(squares * self.n_units / (self.n_units - 1))
+
+
+def _summary(
+    truth: NDArray[Any],
+    orders: dict[str, list[Any]],
+    cost: NDArray[Any] | None,
+    average: _Averager,
+) -> Bunch:
+    scores, solved = fill_missing(truth), successes(truth)
+    costs = {"queries_to_success": None} | (
+        {} if cost is None else {"cost_to_success": cost}
+    )
+    curves, errors, areas, records = {}, {}, {}, {}
+    for name, splits in orders.items():
+        if splits[0] is None:
+            each = expected_best(np.sort(scores.astype(np.float64)))
+            efforts = [random_success(solved, unit) for unit in costs.values()]
+        else:
+            queries = np.concatenate(splits)
+            each = best_so_far(scores, queries)
+            efforts = [first_success(solved, queries, unit) for unit in costs.values()]
+        curves[name], errors[name] = average(each)
+        areas[name] = each.mean(axis=1)
+        records[name] = dict(zip(("alc", "alc_se"), average(areas[name]), strict=True))
+        for column, effort in zip(costs, efforts, strict=True):
+            records[name][column] = mean_of_known(effort, average.shares)
+
+    ranking = sorted(records, key=lambda name: -round(records[name]["alc"], 12))
+    for name, record in records.items():
+        record["difference"], record["difference_se"] = average(
+            areas[name] - areas[ranking[0]]
+        )
+    index = pd.RangeIndex(1, truth.shape[1] + 1, name="n_queries")
+    return Bunch(
+        table=pd.DataFrame(
+            [records[name] for name in ranking], pd.Index(ranking, name="strategy")
+        ),
+        curves=pd.DataFrame(curves, index),
+        curve_errors=pd.DataFrame(errors, index),
+    )
