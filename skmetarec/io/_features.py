@@ -1,0 +1,113 @@
+"""Meta-features: numbers that describe each dataset."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from . import _vocabulary as vocabulary
+from ._sources import open_table
+from ._table import Table
+from ._vocabulary import listing, option
+from ._wide import find_names
+
+_MAX_CATEGORIES = 20
+
+
+def read_features(
+    path: Any,
+    *,
+    dataset: str | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+) -> pd.DataFrame:
+    r"""Read a table of meta-features, with one row for each dataset.
+
+    A column of words becomes one 0/1 column for each word, unless it has more than
+    20 or no two datasets share one. Rows that a `repetition` column numbers are
+    averaged.
+
+    Parameters
+    ----------
+    path : str, path-like, file or DataFrame
+        A table in any format that :func:`read_scores` takes, an ARFF file or the
+        folder of an ASlib scenario.
+    dataset : str, default=None
+        The column that names the datasets, if it has no usual name.
+    sheet : str, default=None
+        The sheet to read, in a workbook with several tables.
+    decimal : {".", ","}, default=None
+        The decimal mark, if the numbers do not show it.
+
+    Returns
+    -------
+    DataFrame of shape (n_datasets, n_features)
+        Floats, indexed by dataset name, with NaN for gaps.
+
+    Examples
+    --------
+    >>> from io import StringIO
+    >>> from skmetarec.io import read_features
+    >>> read_features(StringIO("dataset,rows,skew\n007,150,0.3\n012,900,?"))
+              rows  skew
+    dataset
+    007      150.0   0.3
+    012      900.0   NaN
+    """
+    from ._aslib import read_arff
+
+    if isinstance(path, str | Path):
+        file = Path(path).expanduser()
+        file = file / "feature_values.arff" if file.is_dir() else file
+        if file.suffix.lower() == ".arff":
+            return table_features(read_arff(file), dataset)
+    return table_features(open_table(path, sheet=sheet, decimal=decimal), dataset)
+
+
+def table_features(table: Table, dataset: str | None = None) -> pd.DataFrame:
+    """Interpret a table as meta-features."""
+    if dataset is not None:
+        named: int | None = table.named(dataset, "dataset")
+    else:
+        usual = table.find(vocabulary.DATASET + vocabulary.LABEL)
+        # "instances" counts a dataset's rows; it does not name it.
+        usual = [j for j in usual if not vocabulary.DESCRIPTOR.fullmatch(table.keys[j])]
+        distinct = [j for j in usual if len(table.codes(j)[1]) == len(table)]
+        if distinct or usual:
+            named = (distinct or usual)[0]
+        else:  # Whole numbers are features here, unless the header says otherwise.
+            named = find_names(table)
+            if named is not None and table.keys[named] and table.has_numbers(named):
+                named = None
+    names = [str(i) for i in range(len(table))] if named is None else table.names(named)
+    index = pd.Index(names, name="dataset")
+
+    repeats = table.find(["repetition"])
+    skipped = {named, *repeats, *table.find(("", *vocabulary.LABEL))}
+    features: list[tuple[str, np.ndarray]] = []
+    for j, name in enumerate(table.header):
+        if j in skipped:
+            continue
+        if not table.is_text(j):
+            values = table.numbers([j])[:, 0]
+            features.append((name, np.where(np.isinf(values), np.nan, values)))
+            continue
+        codes, labels = table.codes(j)
+        gaps = np.array([label.lower() in ("", "?", "n/a", "nan") for label in labels])
+        if len(labels) <= min(_MAX_CATEGORIES, len(table) - 1):
+            for k in sorted(np.flatnonzero(~gaps), key=labels.__getitem__):
+                values = np.where(gaps[codes], np.nan, codes == k)
+                features.append((f"{name}={labels[k]}", values))
+    if not features:
+        raise table.error(f"got no column of features among {listing(table.header)}.")
+    columns, values_by_column = zip(*features, strict=True)
+    frame = pd.DataFrame(np.column_stack(values_by_column), index, list(columns))
+    if index.has_duplicates:
+        if not repeats:
+            raise table.error(
+                f"got duplicate datasets: {listing(index[index.duplicated()].unique())}. "
+                f"Is {option('dataset')} another column?"
+            )
+        frame = frame.groupby(level=0, sort=False).mean()
+    return frame

@@ -1,0 +1,188 @@
+"""Find a long table's score among its columns or its metrics, and its direction."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from . import _vocabulary as vocabulary
+from ._results import Direction, settle_direction
+from ._runs import Axis
+from ._table import Table
+from ._vocabulary import direction, is_time, key, listing, option
+
+
+class Measure(NamedTuple):
+    """Each row's score, higher being better, and its run time.
+
+    `rows` marks the rows that hold the score and not some other metric.
+    """
+
+    name: str
+    column: int
+    values: np.ndarray
+    rows: np.ndarray
+    direction: Direction
+    times: np.ndarray | None
+
+
+def choose_measure(
+    table: Table, taken: list[int], datasets: Axis, score: str | None, flag: bool | None
+) -> Measure:
+    """Read the score that was asked for, or the only one there is."""
+    metric = [j for j in table.find(vocabulary.METRIC) if j not in taken]
+    metric = [j for j in metric if table.is_text(j)][:1]
+    taken = taken + metric + table.find(vocabulary.REPEAT + vocabulary.SETTING)
+    free = [j for j, name in enumerate(table.header) if name and j not in taken]
+    codes, metrics = table.codes(metric[0]) if metric else (None, [])
+
+    wanted = None
+    if score is not None and not table.find([key(score)]):
+        wanted = next((name for name in metrics if key(name) == key(score)), None)
+        if table.find([key(f"mean_test_{score}")]):
+            score = f"mean_test_{score}"
+        elif metrics and wanted is None:
+            raise table.error(
+                f"{option('score')} got {score!r}, expected a column or one of the "
+                f"metrics {listing(sorted(filter(None, metrics)), 20)}."
+            )
+    if score is None or wanted is not None:
+        column = _score_column(table, free, bool(metric))
+    else:
+        column = table.named(score, "score")
+    name, values = table.header[column], table.numbers([column])[:, 0]
+    times = values.copy() if is_time(name) else _times(table, free)
+    rows = np.ones(len(table), bool)
+
+    generic = table.keys[column] in vocabulary.SCORE
+    if generic and not metric and table.keys[column] == "result":
+        codes, metrics = _match_metrics(table, free, values, datasets, flag)
+    if codes is None or not (generic or wanted or direction(name) is None):
+        if table.keys[column].startswith("meantest") and flag is None:
+            way = Direction(True, "as in all cv_results_")
+        else:
+            way = settle_direction(table, flag, [name], values)
+        return Measure(name, column, way.turn(values), rows, way, times)
+
+    # A row with no metric is a run that failed before it had one.
+    timed = [k for k, m in enumerate(metrics) if is_time(m)]
+    named = [k for k, m in enumerate(metrics) if m]
+    chosen = [metrics.index(wanted)] if wanted else sorted(set(named) - set(timed))
+    chosen = sorted(chosen or timed, key=metrics.__getitem__)
+    rows = np.isin(codes, chosen)
+    _check_one_metric(table, datasets.codes[rows], codes[rows], metrics)
+    rows |= ~np.isin(codes, named)
+    if times is None and timed:
+        times = np.where(codes == min(timed, key=metrics.__getitem__), values, np.nan)
+    ways = {k: direction(metrics[k], values[codes == k]) for k in chosen}
+    if not np.isnan(values[~np.isin(codes, named)]).all() and False in ways.values():
+        i = int((~np.isin(codes, named) & ~np.isnan(values)).argmax())
+        raise ValueError(f"{table.place(i)}: got a score with no metric.")
+    name = ", ".join(metrics[k] for k in chosen) or name
+    lower = [k for k in chosen if ways[k] is False]
+    if lower and len(lower) < len(chosen):
+        why = f"lower is better for {listing(metrics[k] for k in lower)} only"
+        if flag is not None:
+            raise table.error(
+                f"it mixes directions ({why}), so {option('direction')} cannot hold for "
+                f"all. Leave that out, or choose one metric with {option('score')}."
+            )
+        way = Direction(True, why, mixed=True)
+        values = np.where(np.isin(codes, lower), 0.0 - values, values)
+    else:
+        way = settle_direction(table, flag, [metrics[k] for k in chosen], values[rows])
+    values = np.where(rows, way.turn(values), np.nan)
+    return Measure(name, column, values, rows, way, times)
+
+
+def _score_column(table: Table, free: list[int], has_metric: bool) -> int:
+    header, keys = table.header, table.keys
+    searched = [j for j in free if keys[j].startswith("meantest")]
+    generic = [j for j in table.find(vocabulary.SCORE) if not table.is_text(j)]
+    if generic and (has_metric or "framework" in keys) and not searched:
+        return generic[0]  # The AutoML Benchmark adds its other metrics as columns.
+
+    skipped = vocabulary.KNOWN - set(vocabulary.SCORE)
+    free = [j for j in free if keys[j] not in skipped]
+    free = [j for j in free if not vocabulary.is_aside(header[j])]
+    numeric = [j for j in free if table.has_numbers(j)]
+    timed = [j for j in numeric if is_time(header[j])]
+    rest = [j for j in numeric if j not in timed and keys[j] not in vocabulary.STATUS]
+    rest = [j for j in rest if not vocabulary.DESCRIPTOR.fullmatch(keys[j])]
+    named = [
+        j
+        for j in rest
+        if j in generic
+        or direction(header[j], prose=True) is not None
+        or "score" in vocabulary.words(header[j])
+    ]
+    rest = [j for j in rest if keys[j] not in ("timeout", "cutoff", "failed")]
+    # A named column of words is still the score: the stray word is then reported.
+    worded = [j for j in free if keys[j] in vocabulary.SCORE or direction(header[j])]
+    found = searched or named or rest or timed or numeric or worded
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise table.error(
+            f"got several columns that could be the score: "
+            f"{listing((header[j] for j in found), 12)}. Choose one with {option('score')}."
+        )
+    raise table.error(
+        f"got no column of scores among {listing(header, 12)}. Name it with "
+        f"{option('score')}."
+    )
+
+
+def _times(table: Table, free: list[int]) -> np.ndarray | None:
+    """Read the run times; a column such as "12:30" that holds none is no error."""
+    usual = table.find(["duration", "runtime", "time", "meanfittime", "fittime"])
+    for j in usual + sorted(free, key=table.keys.__getitem__):
+        if is_time(table.header[j]) and table.has_numbers(j):
+            try:
+                return table.numbers([j])[:, 0]
+            except ValueError as error:
+                table.notes.append(f"run times not read ({str(error).rstrip('.')})")
+                break
+    return None
+
+
+def _match_metrics(
+    table: Table, free: list[int], result: np.ndarray, datasets: Axis, flag: bool | None
+) -> tuple[np.ndarray | None, list[str]]:
+    """Recover the metric that old AutoML Benchmark files leave out.
+
+    Their `result` is a copy of one of the metric columns, the same for a whole task.
+    """
+    if "framework" not in table.keys:
+        return None, []
+    columns = [j for j in free if direction(table.header[j], prose=True) is not None]
+    columns = sorted(filter(table.has_numbers, columns), key=table.keys.__getitem__)
+    scored = ~np.isnan(result)
+    found = np.zeros(len(datasets.names), np.intp)
+    for k, j in enumerate(columns, start=1):
+        differs = scored & ~np.isclose(result, table.numbers([j])[:, 0], rtol=1e-4)
+        found[np.bincount(datasets.codes[differs], minlength=len(found)) == 0] = k
+    codes = np.where(scored, found[datasets.codes], 0)
+    if codes[scored].all():
+        used, codes = np.unique(codes, return_inverse=True)
+        return codes, [table.header[columns[k - 1]] if k else "" for k in used]
+    if flag is None and (codes.any() or {"id", "task", "fold"} <= set(table.keys)):
+        raise table.error(
+            "old AutoML Benchmark files mix AUC with log loss in 'result', and this one "
+            f"does not say which is which. Choose a column with {option('score')}, or, "
+            f"if all tasks share a metric, give {option('direction')}."
+        )
+    return None, []
+
+
+def _check_one_metric(
+    table: Table, datasets: np.ndarray, codes: np.ndarray, metrics: list[str]
+) -> None:
+    """Let metrics differ between datasets, but never within one."""
+    seen = np.zeros(datasets.max(initial=0) + 1, np.intp)
+    seen[datasets] = codes
+    if (seen[datasets] != codes).any():
+        raise table.error(
+            f"got several metrics for one dataset: "
+            f"{listing(sorted(filter(None, metrics)), 12)}. Choose one with "
+            f"{option('score')}."
+        )

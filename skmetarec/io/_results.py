@@ -1,0 +1,117 @@
+"""What reading gives, and the steps that all layouts end with."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from ._table import Table
+from ._vocabulary import count, direction, listing, names_a_measure, option
+
+MAX_CELLS = 10**8
+
+
+@dataclass(frozen=True)
+class Direction:
+    """Which way the source's scores point, and how that is known."""
+
+    higher: bool = True
+    why: str = "by default"
+    mixed: bool = False
+
+    def __str__(self) -> str:
+        if self.mixed:
+            return f"directions differ ({self.why})"
+        return f"{'higher' if self.higher else 'lower'} is better ({self.why})"
+
+    def turn(self, values: np.ndarray) -> np.ndarray:
+        """Make higher better, with no negative zero."""
+        return values if self.higher else 0.0 - values
+
+
+@dataclass
+class Results:
+    """Scores, higher being better, and all else that their source holds."""
+
+    scores: pd.DataFrame
+    direction: Direction
+    layout: str
+    notes: list[str] = field(default_factory=list)
+    costs: pd.DataFrame | None = None
+    successes: pd.DataFrame | None = None
+    features: pd.DataFrame | None = None
+
+    @property
+    def summary(self) -> str:
+        """One line on what was read."""
+        n_datasets, n_algorithms = self.scores.shape
+        n_missing = int(np.isnan(self.scores.to_numpy()).sum())
+        parts = [
+            f"{count(n_datasets, 'dataset')} x {count(n_algorithms, 'algorithm')}",
+            str(self.direction),
+            self.layout,
+            count(n_missing, "missing cell"),
+        ]
+        return "; ".join(dict.fromkeys(parts + self.notes))
+
+
+def matrix(
+    values: np.ndarray, datasets: list[str], algorithms: list[str]
+) -> pd.DataFrame:
+    """Name the rows and columns of a matrix."""
+    index = pd.Index(datasets, name="dataset")
+    return pd.DataFrame(
+        values, index, pd.Index(algorithms, name="algorithm"), copy=False
+    )
+
+
+def check_size(table: Table, n_datasets: int, n_algorithms: int) -> None:
+    """Refuse a matrix that is too large, before it is built."""
+    if n_datasets * n_algorithms > MAX_CELLS:
+        raise table.error(
+            f"got {n_datasets:,} datasets x {n_algorithms:,} algorithms, expected no "
+            f"more than the limit of {MAX_CELLS:,} cells. Are {option('dataset')} and "
+            f"{option('algorithm')} the right columns?"
+        )
+
+
+def settle_direction(
+    table: Table, flag: bool | None, names: Iterable[str], values: np.ndarray
+) -> Direction:
+    """Take the direction from the flag, the scores' names, the title or the label."""
+    if flag is not None:
+        return Direction(bool(flag), "as asked")
+    # "Run time: 12:30" above a table is a detail of the export.
+    titles = [t for t in table.titles if not t.partition(":")[2].strip()[:1].isdigit()]
+    evidence = [
+        ("name", list(names), False),
+        ("title", titles, True),
+        ("file or sheet name", list(filter(names_a_measure, table.labels)), False),
+    ]
+    for kind, texts, prose in evidence:
+        said = {direction(text, values, prose=prose): text for text in texts[::-1]}
+        if True in said and False in said:
+            raise table.error(
+                f"it mixes directions: higher is better for {said[True]!r} and lower "
+                f"for {said[False]!r}. Choose one measure with {option('score')}, or "
+                f"settle it with {option('direction')}."
+            )
+        for higher in (True, False):
+            if higher in said:
+                return Direction(higher, f"from the {kind} {listing([said[higher]])}")
+    return Direction()
+
+
+def drop_infinities(table: Table, values: np.ndarray, columns: list[int]) -> None:
+    """Make an infinitely bad score a failure; an infinitely good one is a mistake."""
+    infinite = np.isinf(values)
+    if infinite.any():
+        best = np.argwhere((values == np.inf).reshape(len(table), -1))
+        if len(best):
+            raise ValueError(
+                f"{table.place(best[0, 0], columns[best[0, 1]])}: got an infinitely "
+                "good score. Leave the cell blank if the run failed, or check the "
+                f"direction: {option('direction')}."
+            )
+        values[infinite] = np.nan

@@ -1,0 +1,305 @@
+"""Wide tables: the matrix itself, either way up."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from . import _vocabulary as vocabulary
+from ._long import Roles, read_long
+from ._numbers import is_word
+from ._results import Results, check_size, drop_infinities, matrix, settle_direction
+from ._runs import read_axis
+from ._table import Table, as_text, is_blank
+from ._vocabulary import AVERAGE, SUMMARY, direction, key, listing, option, words
+
+
+def find_names(table: Table) -> int | None:
+    """Find the column that names the rows, where no header says which it is."""
+    n = len(table.header)
+    ends = list(dict.fromkeys([*range(min(n, 4)), n - 1]))
+    usable = [j for j in ends if not vocabulary.DESCRIPTOR.fullmatch(table.keys[j])]
+    for j in usable:
+        if table.is_text(j):
+            return j
+    if not table.headed:
+        # One word among fractions is a stray one; among whole numbers it is a name.
+        sample = table.sample(0)
+        return 0 if 2 * sum(map(is_word, sample)) > len(sample) else None
+    for j in usable:
+        if table.keys[j] in ("", *vocabulary.LABEL) or any(_corner(table.header[j])):
+            if not table.has_fractions(j) or (j == 0 and not table.keys[j]):
+                return j
+    sample = [cell.strip() for cell in table.sample(0)]
+    if 2 * sum(map(is_word, sample)) > len(sample):
+        return 0
+    # Distinct whole numbers, beside fractions or with leading zeros, are identifiers.
+    if all(map(str.isdigit, sample)) and len(table.codes(0)[1]) == len(table) > 2:
+        padded = any(re.match(r"0\d", cell) for cell in sample)
+        if padded or (n > 1 and all(map(table.has_fractions, ends[1:]))):
+            return 0
+    return None
+
+
+def _corner(name: str) -> tuple[bool, bool]:
+    """Tell whether a corner cell speaks of datasets, and of algorithms."""
+    found = {*words(name), key(name)}
+    return bool(found & set(vocabulary.DATASET)), bool(
+        found & set(vocabulary.ALGORITHM)
+    )
+
+
+def _is_transposed(
+    table: Table, corner: str, rows: list[str], columns: list[str]
+) -> bool:
+    """Tell whether the algorithms are in rows, by the corner cell or by their names."""
+    of_datasets, of_algorithms = _corner(corner)
+    if of_datasets != of_algorithms:
+        return of_algorithms
+    in_rows, in_columns = map(vocabulary.share_of_algorithms, (rows, columns))
+    if abs(in_rows - in_columns) >= 0.4:
+        return in_rows > in_columns
+    if of_datasets and "\\" in corner:
+        return _corner(corner.partition("\\")[0])[1]
+    if of_datasets:
+        raise table.error(
+            f"the corner cell {corner!r} does not say whether the rows are datasets or "
+            f"algorithms. Give {option('transpose')}."
+        )
+    return False
+
+
+def _is_summary(name: str, of_algorithms: bool) -> bool:
+    # "Mean" can be an algorithm, which only its scores show.
+    plain = key(name) if len(name) < 40 else ""
+    return bool(SUMMARY.fullmatch(plain)) and not (of_algorithms and plain in AVERAGE)
+
+
+def read_wide(
+    table: Table,
+    roles: Roles,
+    score: str | None,
+    flag: bool | None,
+    transpose: bool | None,
+) -> Results:
+    """Read the scores, less the rows and columns that are not results."""
+    named = roles.dataset + roles.algorithm
+    if not named and (found := find_names(table)) is not None:
+        named = [found]
+    keyed = [j for j in table.find(vocabulary.REPEAT) if not table.has_fractions(j)]
+    keyed += [j for j in table.find(vocabulary.METRIC) if table.is_text(j)]
+    keyed = [j for j in keyed if named and j not in named]
+    columns = _score_columns(table, named + keyed)
+    corner = table.header[named[0]] if named and table.headed else ""
+    if named:
+        axis = read_axis(table, named)
+        rows = [axis.names[k] for k in axis.codes.tolist()]
+    else:
+        rows = [str(i) for i in range(len(table))]
+    if transpose is None:
+        labels = [table.header[j] for j in columns]
+        transpose = bool(roles.algorithm) or (
+            not roles.dataset and _is_transposed(table, corner, rows, labels)
+        )
+    check_size(table, len(rows) if not keyed else len(set(rows)), len(columns))
+
+    totals = [j for j in columns if _is_summary(table.header[j], not transpose)]
+    columns = _drop_columns(table, columns, totals)
+    if score is not None and not any(table.keys[j] in vocabulary.METRIC for j in keyed):
+        wanted = set(words(score))
+        chosen = [j for j in columns if wanted <= set(words(table.header[j]))]
+        if not chosen:
+            raise table.error(
+                f"{option('score')} got {score!r}, which is in no column's name. For a "
+                f"long table, also give {option('dataset')} and {option('algorithm')}."
+            )
+        columns, score = chosen, None
+    if not columns:
+        raise table.error(f"got no column of scores among {listing(table.header)}.")
+    labels = [table.header[j] for j in columns]
+    if not table.headed:
+        labels = [str(k) for k in range(len(columns))]
+    _check_distinct(table, labels, "columns", "Rename one of them")
+    if keyed:
+        return _melt(table, named, keyed, columns, transpose, score, flag)
+
+    table, rows = _drop_rows(table, rows, columns, corner, transpose)
+    values = table.numbers(columns)
+    _check_distinct(
+        table,
+        rows,
+        "rows",
+        f"If this is a long table, name its columns with {option('dataset')} and "
+        f"{option('algorithm')}; if the rows are repeats, number them in a 'fold' column",
+    )
+    way = settle_direction(
+        table, flag, [corner, *_measures(labels), *_measures(rows)], values
+    )
+    if way.higher and flag is None and table.headed:
+        _check_scale(table, values, labels)
+    values = way.turn(values)
+    drop_infinities(table, values, columns)
+
+    scores = (
+        matrix(values.T, labels, rows) if transpose else matrix(values, rows, labels)
+    )
+    averages = _averages(scores.to_numpy(), list(scores.columns))
+    if averages:
+        scores = scores.drop(columns=averages)
+        table.notes.append(f"left out {listing(averages)}")
+    layout = f"{'algorithms' if transpose else 'datasets'} in rows"
+    return Results(scores, way, layout, table.notes)
+
+
+def _drop_columns(table: Table, columns: list[int], dropped: list[int]) -> list[int]:
+    labels = [table.header[j] for j in dropped if table.header[j]]
+    if labels:
+        table.notes.append(f"left out {listing(labels)}")
+    return sorted(set(columns) - set(dropped))
+
+
+def _score_columns(table: Table, taken: list[int]) -> list[int]:
+    """List the columns that do not describe the rows."""
+    columns = [j for j in range(len(table.header)) if j not in taken]
+    if not table.headed:
+        return columns
+    labels = {*vocabulary.LABEL, *vocabulary.DATASET, *vocabulary.ALGORITHM}
+    dropped = []
+    for j in columns:
+        name = table.keys[j]
+        if (
+            vocabulary.DESCRIPTOR.fullmatch(name)
+            or table.is_text(j)
+            or ((name in labels or not table.header[j]) and not table.has_fractions(j))
+            or re.search(
+                r"[\W_](std|sd|stdev|stderr)\)?$|^std[\W_]", table.header[j], re.I
+            )
+        ):
+            dropped.append(j)
+        elif not table.header[j]:
+            raise table.error(f"column {j + 1} has scores but no name.")
+    return _drop_columns(table, columns, dropped)
+
+
+def _drop_rows(
+    table: Table, rows: list[str], columns: list[int], corner: str, transpose: bool
+) -> tuple[Table, list[str]]:
+    """Drop totals, footnotes and repeated headers."""
+    empty = np.ones(len(table), bool)
+    for j in columns:
+        empty &= is_blank(table.columns[j])
+        if not empty.any():
+            break
+    keep = np.array(
+        [
+            not _is_summary(name, transpose)
+            and not (corner and name == corner)
+            and not (blank and re.search(r"^$|^[#*]|\s|:$", name))
+            for name, blank in zip(rows, empty, strict=True)
+        ]
+    )
+    if not keep.any():
+        raise table.error("got no rows of data.")
+    if not keep.all():
+        table.notes.append(f"left out {listing(np.array(rows)[~keep])}")
+    rows = [name for name, kept in zip(rows, keep, strict=True) if kept]
+    table = table.keep_rows(keep)
+    if "" in rows:
+        raise ValueError(f"{table.place(rows.index(''))}: got scores with no name.")
+    if table.short.any():
+        raise ValueError(
+            f"{table.place(int(table.short.argmax()))}: got fewer cells than there are "
+            "columns. Keep the separator where a result is missing."
+        )
+    return table, rows
+
+
+def _check_distinct(table: Table, names: list[str], kind: str, advice: str) -> None:
+    repeated = [name for name, n in Counter(names).items() if n > 1]
+    if repeated:
+        raise table.error(
+            f"got duplicate names of {kind}: {listing(repeated)}. {advice}."
+        )
+
+
+def _measures(names: list[str]) -> list[str]:
+    """List the names that tell a direction: "adult (AUC)" does, "time_series" not."""
+    said = (n for n in names[:2000] if direction(n) is not None)
+    told = [
+        n for n in said if re.search(r"[(\[↑↓]", n) or vocabulary.names_a_measure(n)
+    ]
+    if all(direction(name) is not None for name in names[:2000]):
+        return names[:2000]
+    ways = {direction(name) for name in told}
+    # Where only some names speak, they can show a mixture but not settle the rest.
+    return [*told, "the others (higher is better)"] if False in ways else []
+
+
+def _check_scale(table: Table, values: np.ndarray, labels: list[str]) -> None:
+    """Refuse a column of counts among scores from 0 to 1, since it would always win."""
+    large = np.fmax.reduce(values, axis=0) > 1
+    counts = (values > 1).all(axis=0) & (values == values.round()).all(axis=0)
+    if counts.any() and (large == counts).all() and counts.sum() < (~counts).sum():
+        raise table.error(
+            f"{listing(np.array(labels)[counts])} holds whole numbers, while all other "
+            f"scores are at most 1. Leave it out with {option('ignore')}, or keep it "
+            f"with {option('direction')}."
+        )
+
+
+def _averages(values: np.ndarray, algorithms: list[str]) -> list[str]:
+    """Tell a column of means from an algorithm, a baseline say, that is called Mean."""
+    suspect = np.array([len(name) < 12 and key(name) in AVERAGE for name in algorithms])
+    if not suspect.any() or suspect.all():
+        return []
+    others = np.ma.masked_invalid(values[:, ~suspect])
+    slack = 0.05 * np.ma.ptp(others, axis=1) + 0.01 * np.abs(others).max(axis=1)
+    found = []
+    for j in np.flatnonzero(suspect):
+        average = np.ma.median if key(algorithms[j]) == "median" else np.ma.mean
+        gap = np.ma.masked_invalid(values[:, j]) - average(others, axis=1)
+        close = (np.abs(gap) <= slack).compressed()
+        last = suspect[j:].all() and not (gap < -slack).all()
+        if last or 3 * close.sum() >= 2 * len(close):
+            found.append(algorithms[j])
+    return found
+
+
+def _melt(
+    table: Table,
+    named: list[int],
+    keyed: list[int],
+    columns: list[int],
+    transpose: bool,
+    score: str | None,
+    flag: bool | None,
+) -> Results:
+    """Read a wide table with a row for each fold or metric, as the long one it is."""
+    averages = [j for j in columns if table.keys[j] in AVERAGE]
+    columns = _drop_columns(table, columns, averages)
+    labels = [table.header[j] for j in columns]
+    n, k = len(table), len(columns)
+    table.numbers(columns)  # A stray word is reported by its own column.
+    long = replace(
+        table,
+        header=[table.header[j] for j in named + keyed] + ["column", "score"],
+        columns=[
+            *(pa.chunked_array(table.columns[j].chunks * k) for j in named + keyed),
+            pa.chunked_array([pa.repeat(label, n) for label in labels]),
+            pa.chunked_array(
+                [c for j in columns for c in as_text(table.columns[j]).chunks]
+            ),
+        ],
+        rows=np.tile(table.rows, k),
+        origin=np.tile(table.origin, k),
+        short=np.tile(table.short, k),
+        titles=table.titles + _measures(labels),
+    )
+    axes = list(range(len(named))), [len(named + keyed)]
+    results = read_long(long, Roles(*(axes[::-1] if transpose else axes)), score, flag)
+    results.layout = (
+        f"{'algorithms' if transpose else 'datasets'} in rows, several each"
+    )
+    return results
