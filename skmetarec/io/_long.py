@@ -22,7 +22,9 @@ class Roles(NamedTuple):
 
 def _candidates(table: Table, names: Sequence[str]) -> list[int]:
     """Find a role's columns; "model" above scores is an algorithm, not a role."""
-    return [j for j in table.find(names) if not table.has_fractions(j)]
+    found = [j for j in table.find(names) if not table.has_fractions(j)]
+    # "instances" above numbers is the size of a dataset.
+    return [j for j in found if table.keys[j] != "instances" or table.is_text(j)]
 
 
 def find_roles(table: Table, dataset: list[str], algorithm: list[str]) -> Roles:
@@ -43,6 +45,13 @@ def find_roles(table: Table, dataset: list[str], algorithm: list[str]) -> Roles:
         for j in table.find(["taskid"]):  # One dataset can have several tasks.
             if len(read_axis(table, [*rows, j]).names) > len(table.codes(rows[0])[1]):
                 rows.append(j)
+
+    # In a wide table, "task" beside "name" is only the kind of each dataset.
+    if rows and not (dataset or columns) and len(table.codes(rows[0])[1]) < len(table):
+        labels = [
+            j for j in table.find(["name"]) if len(table.codes(j)[1]) == len(table)
+        ]
+        rows = labels[:1] or rows
 
     # Beside one known role and a score, a lone column of words has the other role.
     if bool(rows) != bool(columns) and len(table.header) < 10:

@@ -57,10 +57,9 @@ def choose_measure(
     if generic and not metric and table.keys[column] == "result":
         codes, metrics = _match_metrics(table, free, values, datasets, flag)
     if codes is None or not (generic or wanted or direction(name) is None):
-        if table.keys[column].startswith("meantest") and flag is None:
-            way = Direction(True, "as in all cv_results_")
-        else:
-            way = settle_direction(table, flag, [name], values)
+        if table.keys[column].startswith("meantest"):
+            table.higher = "as in all cv_results_"
+        way = settle_direction(table, flag, [name], values)
         return Measure(name, column, way.turn(values), rows, way, times)
 
     # A row with no metric is a run that failed before it had one.

@@ -82,6 +82,8 @@ def settle_direction(
     """Take the direction from the flag, the scores' names, the title or the label."""
     if flag is not None:
         return Direction(bool(flag), "as asked")
+    if table.higher:
+        return Direction(True, table.higher)
     # "Run time: 12:30" above a table is a detail of the export.
     titles = [t for t in table.titles if not t.partition(":")[2].strip()[:1].isdigit()]
     evidence = [

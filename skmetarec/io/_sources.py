@@ -7,6 +7,7 @@ import json
 import os
 import re
 import sys
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -17,6 +18,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from .._cells import FORMAT, read_cells
 from ._grid import from_rows, from_text
 from ._numbers import is_number
 from ._table import Table
@@ -84,6 +86,8 @@ def _from_file(file: IO[Any], name: str, sheet: str | None) -> Table:
             return from_frame(pd.read_parquet(io.BytesIO(data)), name)
         if data.startswith(b"\x93NUMPY"):
             return from_frame(np.load(io.BytesIO(data), allow_pickle=False), name)
+        if re.search(rb'"format": ?"%s"' % FORMAT.encode(), data[:4096]):
+            return _from_store(data, name)
         if re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*[\[{]|\{\s*")', data):
             return _from_json(data.decode("utf-8-sig"), name)
         return from_text(data, name)
@@ -112,6 +116,21 @@ def _unpack(data: bytes, name: str) -> bytes:
                 "Unpack it first."
             )
         return archive.read(members[0])
+
+
+def _from_store(data: bytes, name: str) -> Table:
+    """Read the store of `build_da_matrix`, which may have come through a pipe."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "cells.jsonl")
+        path.write_bytes(data)
+        try:
+            cells = read_cells(path)
+        except ValueError as error:
+            raise ValueError(str(error).replace(str(path), name)) from None
+    fields = ["dataset", "algorithm", "score", "time"]
+    table = from_frame(pd.DataFrame(cells, columns=fields), name)
+    table.higher = "as in every store of cells"
+    return table
 
 
 def _cell(value: Any) -> str:

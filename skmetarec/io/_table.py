@@ -49,6 +49,8 @@ class Table:
         The text above the header, and the names of the file and the sheet.
     headed : bool
         Whether the header is the file's own, or only numbers the columns.
+    higher : str
+        Why higher is better, if the format fixes that.
     notes : list of str
         What was dropped or merged, for the summary.
     """
@@ -62,6 +64,7 @@ class Table:
     titles: list[str] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
     headed: bool = True
+    higher: str = ""
     decimal: str | None = None
     notes: list[str] = field(default_factory=list)
 
