@@ -1,0 +1,117 @@
+"""The fewest columns that hold a success of every row."""
+
+from dataclasses import dataclass
+from time import monotonic
+
+import numpy as np
+from scipy.optimize import LinearConstraint, milp
+from scipy.sparse import csr_array
+
+from .exact.reduction import merge_rows
+from .exact.subsets import regret_table
+from .gains import CountGains
+from .greedy import greedy_picks
+from .sums import count_columns
+from .ties import Ties
+
+_MAX_TABLE_COLUMNS = 24
+# HiGHS looks at the clock too seldom on larger programmes.
+_MAX_NONZEROS = 300_000
+
+
+@dataclass(frozen=True)
+class Cover:
+    """Columns that cover the rows, none of them spare, and a size that none beats."""
+
+    columns: np.ndarray
+    lower_bound: int
+
+    @property
+    def proven(self) -> bool:
+        """Whether no cover is smaller."""
+        return len(self.columns) <= self.lower_bound
+
+    def describe_gap(self, time_limit: float | None) -> str:
+        """Say what is known of a cover that is not proven."""
+        return (
+            f"The search stopped (time_limit={time_limit}) before it could prove its "
+            f"clique the smallest: it has {len(self.columns)} algorithms, and the "
+            f"smallest has at least {self.lower_bound}."
+        )
+
+
+def smallest_cover(X: np.ndarray, time_limit: float | None) -> Cover:
+    """Cover the rows of a bool matrix that have a success with the fewest columns."""
+    deadline = np.inf if time_limit is None else monotonic() + time_limit
+    X = X[X.any(axis=1)]
+    if not len(X):
+        return Cover(np.empty(0, dtype=np.intp), 0)
+    # On distinct rows the choice depends on neither their order nor their number.
+    X = X[merge_rows(X, np.ones(len(X)))[0]]
+    best = _complete(X, np.empty(0, dtype=np.intp))
+    # Greedy finds a cover of one column if there is one.
+    bound = max(min(len(best), 2), -(-len(X) // int(count_columns(X).max())))
+    if len(best) <= bound:
+        return Cover(best, bound)
+    if X.shape[1] <= _MAX_TABLE_COLUMNS:
+        best = min(best, _by_table(X), key=len)
+        return Cover(best, len(best))
+    return _by_programme(X, best, bound, deadline)
+
+
+def _complete(X: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Add columns greedily until all rows are covered, then drop the spare ones."""
+    uncovered = X[~X[:, columns].any(axis=1)]
+    if len(uncovered):
+        ties = Ties(uncovered)
+        picks = greedy_picks(CountGains(uncovered, ties.sums), ties.choose, X.shape[1])
+        columns = np.concatenate([columns, picks])
+    chosen = np.ascontiguousarray(X[:, columns].T)
+    times_covered = count_columns(chosen)
+    needed = np.ones(len(columns), dtype=bool)
+    for place in reversed(range(len(columns))):
+        if not (chosen[place] & (times_covered == 1)).any():
+            needed[place] = False
+            times_covered -= chosen[place]
+    return np.sort(columns[needed])
+
+
+def _by_table(X: np.ndarray) -> np.ndarray:
+    """Try every set of columns: a cover leaves no regret."""
+    left_out = np.flatnonzero(regret_table((~X).T.view(np.int8)) == 0)
+    most = left_out[np.bitwise_count(left_out).argmax()]
+    return np.flatnonzero((most >> np.arange(X.shape[1])) & 1 == 0)
+
+
+def _by_programme(
+    X: np.ndarray, best: np.ndarray, bound: int, deadline: float
+) -> Cover:
+    """Solve integer programmes on the hardest rows, adding those that they miss.
+
+    Covering some of the rows takes no more columns than covering all.
+    """
+    sizes = X.sum(axis=1)
+    missed = np.argsort(sizes, kind="stable")
+    hardest_first, rows = missed, missed[:0]
+    while bound < len(best) and (seconds := deadline - monotonic()) > 0:
+        missed = missed[: max(len(rows), 500)]
+        if deadline < np.inf:
+            missed = missed[sizes[missed].cumsum() + sizes[rows].sum() <= _MAX_NONZEROS]
+        if not len(missed):
+            break
+        rows = np.concatenate([rows, missed])
+        ones = np.ones(X.shape[1])
+        result = milp(
+            ones,
+            integrality=ones,
+            bounds=(0, 1),
+            constraints=LinearConstraint(csr_array(X[rows]).astype(float), lb=1),
+            options={"time_limit": seconds, "mip_rel_gap": 0},
+        )
+        if result.x is None:
+            break
+        bound = int(max(bound, np.ceil(result.mip_dual_bound - 1e-4)))
+        columns = np.flatnonzero(result.x > 0.5)
+        best = min(best, _complete(X, columns), key=len)
+        missed = hardest_first[~X[:, columns].any(axis=1)[hardest_first]]
+    return Cover(best, bound)
