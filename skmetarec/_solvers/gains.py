@@ -1,11 +1,12 @@
 """What each algorithm would add to the learning curve, kept up to date pick by pick."""
 
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .sums import BLOCK_CELLS, count_columns, row_blocks
+from .sums import BLOCK_CELLS, column_sums, count_columns, row_blocks
 
 # Gains within this share of the largest at the last exact count are tied.
 TOLERANCE = 1e-11
@@ -64,14 +65,23 @@ class CountGains:
 
 
 class ScoreGains:
-    """Gains on any scores and weights, from each row's best score so far."""
+    """Gains on any scores and weights, from each row's best score so far.
+
+    With `trust` below 1, a pick realises only that share of each improvement.
+    """
 
     def __init__(
-        self, X: NDArray[Any], weights: NDArray[Any] | None, best: NDArray[Any]
+        self,
+        X: NDArray[Any],
+        weights: NDArray[Any] | None,
+        best: NDArray[Any],
+        trust: float = 1.0,
     ) -> None:
         self.X = np.ascontiguousarray(X)
         self.weights = np.ones(len(X)) if weights is None else weights
         self.best = best.astype(np.float64)
+        self.trust = trust
+        self.taken: list[int] = []
         self._count()
 
     def _count(self) -> None:
@@ -79,6 +89,7 @@ class ScoreGains:
         for rows in row_blocks(*self.X.shape):
             excess = self.X[rows] - self.best[rows, None]
             self.gains += self.weights[rows] @ np.maximum(excess, 0, out=excess)
+        self.gains[self.taken] = 0
         self.scale = self.gains.max()
 
     def leaders(self) -> NDArray[np.intp]:
@@ -92,7 +103,11 @@ class ScoreGains:
     def take(self, column: int) -> None:
         """Update the gains from the rows on which `column` is a new best."""
         scores = self.X[:, column]
+        if self.trust < 1:
+            scores = scores - (1 - self.trust) * (scores - self.best)
         improved = (scores > self.best).nonzero()[0]
+        self.taken.append(column)
+        self.gains[column] = -np.inf
         if len(improved) <= 3:
             # Late picks improve a row or two, where views beat gathering.
             for row in improved.tolist():
@@ -108,6 +123,67 @@ class ScoreGains:
             )
             self.gains -= self.weights[rows] @ lost
             self.best[rows] = new
+
+    @cached_property
+    def ceiling(self) -> NDArray[Any]:
+        """Each row's best score."""
+        return self.X.max(axis=1)
+
+    @property
+    def pending(self) -> NDArray[np.float64]:
+        """What each row has left to gain."""
+        return self.weights * (self.ceiling - self.best)
+
+
+class ChanceGains:
+    """Gains where each cell is an independent chance of success."""
+
+    def __init__(self, chances: NDArray[Any], weights: NDArray[Any] | None) -> None:
+        self.chances = chances
+        solvable = chances.any(axis=1).astype(np.float64)
+        #: Each row's weight times its chance of being unsolved so far.
+        self.pending = solvable if weights is None else solvable * weights
+        self.negligible = 1e-9 * self.pending.sum()
+        self.free = np.ones(chances.shape[1])
+
+    def leaders(self) -> NDArray[np.intp]:
+        """Return the columns most likely to succeed where the earlier ones failed."""
+        if self.pending.sum() <= self.negligible:
+            return np.empty(0, dtype=np.intp)
+        self.gains = column_sums(self.chances, self.pending) * self.free
+        self.scale = self.gains[self.gains.argmax()]
+        return near_top(self.gains)
+
+    def take(self, column: int) -> None:
+        """Weigh each row by the chance that `column` fails on it."""
+        self.pending *= 1 - self.chances[:, column]
+        self.free[column] = 0
+
+
+class GainsPerCost:
+    """Other gains, divided by the expected cost on the rows that are still open."""
+
+    def __init__(self, inner: ScoreGains | ChanceGains, cost: NDArray[Any]) -> None:
+        self.inner, self.cost = inner, cost
+
+    def leaders(self) -> NDArray[np.intp]:
+        """Return the columns with the largest gain per unit of cost."""
+        leaders = self.inner.leaders()
+        if not len(leaders):
+            return leaders
+        gains, expected = self.inner.gains, self.inner.pending @ self.cost
+        # A gain that is only rounding error must not win by being cheap.
+        gains = np.where(gains > TOLERANCE * self.inner.scale, gains, 0)
+        free = near_top(gains * (expected == 0))
+        return (
+            free
+            if len(free)
+            else near_top(gains / np.where(expected, expected, 1), 1e-9)
+        )
+
+    def take(self, column: int) -> None:
+        """Add a column to the order."""
+        self.inner.take(column)
 
 
 def overtaken(scores: NDArray[Any], old: Any, new: Any) -> NDArray[np.float64]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .gains import CountGains, Gains, ScoreGains
+from .gains import ChanceGains, CountGains, Gains, GainsPerCost, ScoreGains
 from .ties import Ties
 
 
@@ -24,19 +24,49 @@ def n_places(n_queries: int | None, n_algorithms: int) -> int:
     return n_algorithms if n_queries is None else min(n_queries, n_algorithms)
 
 
+def greedy_head(
+    X: NDArray[Any],
+    weights: NDArray[Any] | None,
+    ties: Ties,
+    n_queries: int | None = None,
+    *,
+    chances: bool = False,
+    trust: float = 1.0,
+    cost: NDArray[Any] | None = None,
+    first: int | None = None,
+) -> list[int]:
+    """Return Greedy's picks on a matrix without NaN, while they gain anything.
+
+    Floats are scores, or with `chances`, probabilities of success.
+    """
+    n_picks = n_places(n_queries, X.shape[1])
+    head = [] if first is None else [first]
+    gains: Gains
+    if X.dtype.kind == "b" and weights is None and cost is None and trust == 1:
+        gains = CountGains(X, ties.sums)
+    elif cost is None and trust == 1 and not chances and not head:
+        # The best mean starts, and the tie rule already knows it.
+        first = ties.choose((ties.mean_levels == 0).nonzero()[0])
+        gains = ScoreGains(X, weights, X[:, first])
+        return [first, *greedy_picks(gains, ties.choose, n_picks - 1)]
+    else:
+        inner = (
+            ChanceGains(X, weights)
+            if chances
+            else ScoreGains(X, weights, X.min(axis=1), trust)
+        )
+        gains = inner if cost is None else GainsPerCost(inner, cost)
+    for column in head:
+        gains.take(column)
+    return head + greedy_picks(gains, ties.choose, n_picks - len(head))
+
+
 def greedy_order(
     X: NDArray[Any],
     weights: NDArray[Any] | None,
     ties: Ties,
     n_queries: int | None = None,
+    **options: Any,
 ) -> NDArray[np.intp]:
-    """Return Greedy's complete order on a bool or float matrix without NaN."""
-    n_picks = n_places(n_queries, X.shape[1])
-    if X.dtype.kind == "b" and weights is None:
-        return ties.complete(
-            greedy_picks(CountGains(X, ties.sums), ties.choose, n_picks)
-        )
-    # Before any query there is no best score to gain on: the best mean starts.
-    first = ties.choose((ties.mean_levels == 0).nonzero()[0])
-    gains = ScoreGains(X, weights, X[:, first])
-    return ties.complete([first, *greedy_picks(gains, ties.choose, n_picks - 1)])
+    """Return Greedy's complete order. `ties` is the rule of this very matrix."""
+    return ties.complete(greedy_head(X, weights, ties, n_queries, **options))

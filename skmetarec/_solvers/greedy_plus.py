@@ -49,8 +49,46 @@ def greedy_plus_order(
         greedy_picks(runs, ties.choose_each, places - 1)
         for head, loss in runs.finish():
             heads[head[0]], losses[head[0]] = head, loss
-    best = (losses <= losses.min() * (1 + TOLERANCE)).nonzero()[0]
-    return ties.complete(heads[ties.choose(best)])
+    return ties.complete(heads[_least(losses, ties)])
+
+
+def best_start_order(
+    X: NDArray[Any],
+    weights: NDArray[Any] | None,
+    ties: Ties,
+    n_queries: int | None,
+    *,
+    chances: bool,
+    cost: NDArray[Any] | None,
+) -> NDArray[np.intp]:
+    """Return Greedy+'s order with chances or costs, for which runs go one by one.
+
+    A run's loss is the cost of each query times the regret that is left before it.
+    """
+    places = n_places(n_queries, X.shape[1])
+    floor, ceiling = X.min(axis=1, keepdims=True), X.max(axis=1, keepdims=True)
+    orders, losses = [], np.empty(X.shape[1])
+    for first in range(X.shape[1]):
+        orders.append(
+            greedy_order(
+                X, weights, ties, places, chances=chances, cost=cost, first=first
+            )
+        )
+        queries = orders[-1][: places + 1]
+        if chances:
+            after = (1 - X[:, queries]).cumprod(axis=1) * (ceiling > 0)
+        else:
+            after = np.subtract(ceiling, best_so_far(X, queries), dtype=float)
+        start = ceiling > 0 if chances else np.subtract(ceiling, floor, dtype=float)
+        before = np.hstack([start, after[:, :-1]])
+        losses[first] = column_sums(
+            before if cost is None else before * cost[:, queries], weights
+        ).sum()
+    return orders[_least(losses, ties)]
+
+
+def _least(losses: NDArray[Any], ties: Ties) -> int:
+    return ties.choose((losses <= losses.min() * (1 + TOLERANCE)).nonzero()[0])
 
 
 class Runs:

@@ -24,6 +24,11 @@ def as_binary(X: NDArray[Any]) -> NDArray[Any]:
     return successes if binary else X
 
 
+def is_binary(X: NDArray[Any]) -> bool:
+    """Tell whether a matrix holds only zeros, ones and NaN."""
+    return as_binary(fill_missing(X)).dtype.kind == "b"
+
+
 def successes(X: NDArray[Any]) -> NDArray[np.bool_]:
     """Return the ones of a 0/1 matrix, or else each row's best scores."""
     binary = as_binary(fill_missing(X))

@@ -1,6 +1,6 @@
 """The base class of all strategies: it validates, and one hook computes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -11,6 +11,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._solvers.curve import learning_curve
+from .._solvers.low_rank import impute
 from .._solvers.missing import as_binary, fill_missing
 from .._solvers.sums import column_sums
 from .._solvers.ties import Ties
@@ -33,7 +34,7 @@ Seed = int | np.random.RandomState | None
 class TrainingSet:
     """Checked training data. Rows of weight zero are already left out."""
 
-    #: X without NaN; bool if it holds only zeros and ones.
+    #: What the order aims at, without NaN; bool if it holds only zeros and ones.
     scores: NDArray[Any]
     #: X as given, with its NaN.
     raw: NDArray[Any]
@@ -41,20 +42,24 @@ class TrainingSet:
     weights: NDArray[np.float64] | None
     #: The strategy's tie rule, on `scores`.
     ties: Ties
-    #: A 2-D y, with its NaN.
-    target: NDArray[Any] | None
     cost: NDArray[np.float64] | None
+    #: Whether `scores` come from y rather than X.
+    from_y: bool
+    #: Whether `scores` are successes and failures, or estimated chances of success.
+    binary: bool
 
 
 class BaseStrategy(BaseEstimator):
     """Base class of the estimators that order algorithms.
 
-    A subclass implements `_learn_order`. Its parameters `n_queries` and `tie_break`,
-    if it has them, are checked here.
+    A subclass implements `_learn_order`. Its parameters `n_queries`, `missing` and
+    `tie_break`, if it has them, are handled here.
     """
 
     order_: NDArray[np.intp]
     n_features_in_: int
+    # The paper's strategies learn from X alone.
+    _aims_at_y = False
 
     def fit(
         self: Strategy,
@@ -142,7 +147,7 @@ class BaseStrategy(BaseEstimator):
         algorithm : int, name or None
             An index for a row, a name for a dict; None when all have been run.
         """
-        return self._suggest(observed, self._next_order)
+        return self._suggest(observed, self._next_query)
 
     def get_order_names(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
         """Return `order_` as names.
@@ -183,6 +188,9 @@ class BaseStrategy(BaseEstimator):
         """Return algorithms by preference, given the results so far."""
         return self.order_
 
+    def _next_query(self, row: NDArray[Any], tried: NDArray[np.bool_]) -> int:
+        return first_untried(self._next_order(row, tried), tried)
+
     def _judged_on(self, X: NDArray[Any], y: ArrayLike | None) -> NDArray[Any]:
         target = check_target(y, X.shape, self._algorithms)
         return X if target is None else target
@@ -190,7 +198,7 @@ class BaseStrategy(BaseEstimator):
     def _names(self) -> list[Any]:
         return self._algorithms or [f"x{index}" for index in range(len(self.order_))]
 
-    def _suggest(self, observed: Any, preferences: Any) -> Any:
+    def _suggest(self, observed: Any, next_query: Callable[..., int]) -> Any:
         if not hasattr(self, "order_"):
             check_is_fitted(self, "order_")
         names = self._names() if isinstance(observed, Mapping) else None
@@ -201,8 +209,7 @@ class BaseStrategy(BaseEstimator):
             row, tried = _row_from_names(observed, names)
         if tried.all():
             return None
-        order = preferences(row, tried)
-        column = int(order[tried[order].argmin()])
+        column = next_query(row, tried)
         return column if names is None else names[column]
 
     def _check_row(self, observed: Any) -> NDArray[np.float64]:
@@ -246,6 +253,7 @@ class BaseStrategy(BaseEstimator):
         raw = self._check_input(X, reset=True)
         self._algorithms = self._columns
         target = check_target(y, raw.shape, self._algorithms)
+        target = target if self._aims_at_y else None
         return self._prepare(raw, target, check_weights(sample_weight, len(raw)), cost)
 
     def _prepare(
@@ -256,9 +264,12 @@ class BaseStrategy(BaseEstimator):
         cost: ArrayLike | None = None,
     ) -> TrainingSet:
         check_count(getattr(self, "n_queries", None), "n_queries", optional=True)
+        missing = getattr(self, "missing", "worst")
+        check_choice(missing, "missing", ("worst", "impute"))
         tie_break = getattr(self, "tie_break", "mean")
         check_choice(tie_break, "tie_break", ("mean", "random"))
-        rng = check_random_state(self.random_state) if tie_break == "random" else None
+        seed = getattr(self, "random_state", None)
+        rng = check_random_state(seed) if tie_break == "random" else None
 
         costs = None if cost is None else check_cost(cost, raw.shape, self._algorithms)
         if weights is not None and not weights.all():
@@ -267,22 +278,67 @@ class BaseStrategy(BaseEstimator):
             target = None if target is None else target[kept]
             costs = None if costs is None else costs[kept]
 
-        scores, n_missing = fill_missing(raw), None
-        if scores is not raw:
-            unseen = np.isnan(raw)
+        aim = raw if target is None else target
+        scores, n_missing = fill_missing(aim), None
+        has_gaps = scores is not aim
+        scores = as_binary(scores)
+        binary = scores.dtype.kind == "b"
+        if has_gaps:
+            unseen = np.isnan(aim)
             if unseen.all():
                 raise ValueError(
                     "The scores are all NaN: there is no result to learn from."
                 )
             n_missing = column_sums(unseen, weights)
-        scores = as_binary(scores)
+            if missing == "impute":
+                scores = fill_missing(impute(aim, weights))
         ties = Ties(scores, weights, n_missing, rng)
-        return TrainingSet(scores, raw, weights, ties, target, costs)
+        return TrainingSet(
+            scores, raw, weights, ties, costs, target is not None, binary
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+class CostAwareStrategy(BaseStrategy):
+    """Base class of the strategies whose `fit` takes the cost of each run."""
+
+    def fit(
+        self: Strategy,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        cost: ArrayLike | None = None,
+    ) -> Strategy:
+        """Learn the order from past results.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_datasets, n_algorithms)
+            Scores, higher is better. NaN is a missing result.
+        y : array-like of shape (n_datasets, n_algorithms), default=None
+            What orders are judged on. A 1-D `y` is ignored.
+        sample_weight : array-like of shape (n_datasets,), default=None
+            The weight or probability of each dataset.
+        cost : array-like of shape (n_datasets, n_algorithms), default=None
+            The cost of each run, such as seconds. Picks then maximise gain per
+            expected cost. NaN counts as the highest cost on its dataset.
+
+        Returns
+        -------
+        self : object
+            The fitted strategy.
+        """
+        self.order_ = self._learn_order(self._training_set(X, y, sample_weight, cost))
+        return self
+
+
+def first_untried(order: NDArray[np.intp], tried: NDArray[np.bool_]) -> int:
+    """Return the first algorithm of an order that has not been run."""
+    return int(order[tried[order].argmin()])
 
 
 def _row_from_names(

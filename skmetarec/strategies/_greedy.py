@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._solvers.greedy import greedy_order
-from .._solvers.greedy_plus import greedy_plus_order
-from ._base import BaseStrategy, Seed, TrainingSet
+from .._solvers.greedy_plus import best_start_order, greedy_plus_order
+from ._base import CostAwareStrategy, Seed, TrainingSet
 
 
-class _Greedy(BaseStrategy):
+class _Greedy(CostAwareStrategy):
     def __init__(
         self,
         *,
@@ -69,7 +69,15 @@ class GreedyStrategy(_Greedy):
     """
 
     def _learn_order(self, data: TrainingSet) -> NDArray[np.intp]:
-        return greedy_order(data.scores, data.weights, data.ties, self.n_queries)
+        chances = data.binary and data.scores.dtype.kind == "f"
+        return greedy_order(
+            data.scores,
+            data.weights,
+            data.ties,
+            self.n_queries,
+            chances=chances,
+            cost=data.cost,
+        )
 
 
 class GreedyPlusStrategy(_Greedy):
@@ -111,4 +119,8 @@ class GreedyPlusStrategy(_Greedy):
     """
 
     def _learn_order(self, data: TrainingSet) -> NDArray[np.intp]:
-        return greedy_plus_order(data.scores, data.weights, data.ties, self.n_queries)
+        problem = data.scores, data.weights, data.ties, self.n_queries
+        chances = data.binary and data.scores.dtype.kind == "f"
+        if chances or data.cost is not None:
+            return best_start_order(*problem, chances=chances, cost=data.cost)
+        return greedy_plus_order(*problem)

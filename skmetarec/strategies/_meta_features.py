@@ -1,0 +1,266 @@
+"""An order for each dataset, from what is known about it beforehand."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array
+from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.utils import Tags
+
+from .._solvers.greedy import greedy_order
+from .._solvers.low_rank import RANK, loadings
+from .._solvers.sums import row_blocks
+from .._solvers.ties import Ties
+from .._validation import (
+    check_count,
+    check_like,
+    check_scores,
+    check_weights,
+    column_names,
+)
+from ._base import BaseStrategy, Seed, first_untried
+from ._smoothed import smooth
+
+# A new dataset has few close neighbours, however many past datasets there are.
+SMOOTHING = 0.2
+
+
+class MetaFeatureStrategy(BaseStrategy):
+    """Give each dataset its own order, from the past datasets that resemble it.
+
+    Extremely randomised trees learn which meta-features matter for the scores. Past
+    datasets count by how often they share a leaf with the new one, and smoothed
+    Greedy orders the algorithms on them.
+
+    Unlike in other strategies, `X` is the meta-features and `y` the DA matrix.
+
+    Parameters
+    ----------
+    n_estimators : int, default=200
+        The number of trees.
+    n_queries : int or None, default=32
+        Adapt only this many places to the dataset; the rest follow `order_`.
+    missing : {"worst", "impute"}, default="worst"
+        What NaN means in `fit`: a failure, or a run that was never made, to be
+        estimated from the other training results.
+    n_jobs : int, default=None
+        The number of trees to grow at once.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the trees.
+
+    Attributes
+    ----------
+    order_ : ndarray of shape (n_algorithms,)
+        The order for a dataset about which nothing is known.
+    forest_ : ExtraTreesRegressor
+        The trees. Their `feature_importances_` show which meta-features matter.
+    n_features_in_ : int
+        The number of meta-features.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` had string column names.
+
+    Examples
+    --------
+    >>> from skmetarec import MetaFeatureStrategy
+    >>> n_samples = [[100], [200], [50_000], [90_000]]
+    >>> solved = [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> strategy = MetaFeatureStrategy().fit(n_samples, solved)
+    >>> strategy.predict([[150], [70_000]])
+    array([[0, 1],
+           [1, 0]])
+    >>> strategy.suggest({}, features=[70_000])
+    'x1'
+    """
+
+    def __init__(
+        self,
+        *,
+        n_estimators: int = 200,
+        n_queries: int | None = 32,
+        missing: str = "worst",
+        n_jobs: int | None = None,
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.n_queries = n_queries
+        self.missing = missing
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        cost: ArrayLike | None = None,
+    ) -> "MetaFeatureStrategy":
+        """Learn how the best order depends on the meta-features.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_datasets, n_features)
+            Meta-features, with NaN for gaps.
+        y : array-like of shape (n_datasets, n_algorithms)
+            Scores, higher is better. NaN is a missing result.
+        sample_weight : array-like of shape (n_datasets,), default=None
+            The weight of each dataset.
+        cost : array-like of shape (n_datasets, n_algorithms), default=None
+            The cost of each run. Picks then maximise gain per expected cost.
+
+        Returns
+        -------
+        self : object
+            The fitted strategy.
+        """
+        check_count(self.n_estimators, "n_estimators")
+        features = self._check_input(X, reset=True).astype(np.float64)
+        scores = check_scores(self._required(y), "y")
+        if len(scores) != len(features):
+            raise ValueError(
+                f"y has {len(scores)} rows, expected {len(features)} as in X."
+            )
+        self._algorithms = column_names(y)
+        weights = check_weights(sample_weight, len(scores))
+        data = self._prepare(scores, None, weights, cost)
+        matrix, options = smooth(data)
+        self.order_ = greedy_order(
+            matrix, data.weights, data.ties, cost=data.cost, **options
+        )
+
+        features = features if weights is None else features[weights > 0]
+        # Merged and sorted, so that neither the order nor the repetition of rows counts.
+        table = (
+            np.column_stack([np.nan_to_num(features, nan=np.inf), data.scores]) + 0.0
+        )
+        keys = table.astype(">f8", order="C").view(f"V{8 * table.shape[1]}")[:, 0]
+        _, rows, merged = np.unique(keys, return_index=True, return_inverse=True)
+        self._weights = np.bincount(merged, data.weights).astype(np.float64)
+        self._cost = None
+        if data.cost is not None:
+            shares = (1 if data.weights is None else data.weights) / self._weights[
+                merged
+            ]
+            self._cost = (
+                csr_array((shares, (merged, np.arange(len(merged))))) @ data.cost
+            )
+        self._scores, self._options = data.scores[rows], {"trust": 1 - SMOOTHING / 2}
+        self._grow(features[rows], self._scores.astype(np.float64))
+        if data.binary:
+            self._scores, self._options = (
+                (1 - SMOOTHING) * self._scores,
+                {"chances": True},
+            )
+        return self
+
+    def suggest(
+        self,
+        observed: ArrayLike | Mapping[Any, float | None],
+        features: ArrayLike | None = None,
+    ) -> Any:
+        """Return the next algorithm to try on a live dataset.
+
+        Parameters
+        ----------
+        observed : array-like of shape (n_algorithms,) or dict
+            Either a row of scores with NaN for "not run", or ``{name: score}`` for
+            the algorithms that were run.
+        features : array-like of shape (n_features,), default=None
+            The dataset's meta-features. Without them, `order_` is followed.
+
+        Returns
+        -------
+        algorithm : int, name or None
+            An index for a row, a name for a dict; None when all have been run.
+        """
+        if features is None:
+            return super().suggest(observed)
+        if hasattr(features, "to_frame"):
+            features = features.to_frame().T
+        (order,) = self.predict(features if np.ndim(features) == 2 else [features])
+        return self._suggest(observed, lambda row, tried: first_untried(order, tried))
+
+    def _grow(self, features: NDArray[Any], scores: NDArray[Any]) -> None:
+        self._sorted = [np.sort(column[~np.isnan(column)]) for column in features.T]
+        if scores.shape[1] > 4 * RANK:
+            # Trees store every output in every node, so many are summarised by a few.
+            scores = scores - np.average(scores, axis=0, weights=self._weights)
+            axes = np.linalg.qr(loadings(scores, self._weights))[0]
+            scores = scores @ axes
+        self.forest_ = ExtraTreesRegressor(
+            self.n_estimators,
+            max_features=int(
+                np.clip(features.shape[1] // 3, min(features.shape[1], 2), 40)
+            ),
+            min_samples_leaf=1 + len(features) // 3000,
+            n_jobs=self.n_jobs,
+            random_state=self.random_state,
+        )
+        ranks = self._ranks(features)
+        self.forest_.fit(
+            ranks, scores if scores.shape[1] > 1 else scores[:, 0], self._weights
+        )
+        self._nodes = np.cumsum([0] + [tree.tree_.node_count for tree in self.forest_])
+        members = self._leaves(ranks).T.tocsr() * self._weights
+        totals = members.sum(axis=1)
+        self._members = csr_array(members / np.where(totals, totals, 1)[:, None])
+
+    def _ranks(self, features: NDArray[Any]) -> NDArray[np.float32]:
+        """Return ranks among past datasets: random cuts suit them, whatever the unit."""
+        ranks = np.empty(features.shape, dtype=np.float32)
+        for known, column, out in zip(self._sorted, features.T, ranks.T, strict=True):
+            out[:] = known.searchsorted(column, "left") + known.searchsorted(
+                column, "right"
+            )
+            out[np.isnan(column)] = np.nan
+        return ranks
+
+    def _leaves(self, ranks: NDArray[Any]) -> csr_array:
+        """Return a row per dataset, with a one for each leaf that it falls in."""
+        leaves = self.forest_.apply(ranks) + self._nodes[:-1]
+        starts = np.arange(0, leaves.size + 1, leaves.shape[1])
+        return csr_array(
+            (np.ones(leaves.size), leaves.ravel(), starts),
+            (len(ranks), self._nodes[-1]),
+        )
+
+    def _orders(self, X: NDArray[Any]) -> NDArray[np.intp]:
+        orders = np.tile(self.order_, (len(X), 1))
+        # Tied algorithms, and those that gain nothing, follow the general order.
+        ties = Ties(-self.order_.argsort()[None].astype(np.float64))
+        for block in row_blocks(len(X), 1, 1024):
+            features = X[block].astype(np.float64)
+            closeness = self._leaves(self._ranks(features)) @ self._members
+            for row in (~np.isnan(features).all(axis=1)).nonzero()[0]:
+                part = slice(*closeness.indptr[row : row + 2])
+                rows, weights = closeness.indices[part], closeness.data[part]
+                cost = None if self._cost is None else self._cost[rows]
+                orders[block][row] = greedy_order(
+                    self._scores[rows],
+                    weights,
+                    ties,
+                    self.n_queries,
+                    cost=cost,
+                    **self._options,
+                )
+        return orders
+
+    def _judged_on(self, X: NDArray[Any], y: ArrayLike | None) -> NDArray[Any]:
+        return check_like(
+            self._required(y), "y", (len(X), len(self.order_)), self._algorithms
+        )
+
+    def _required(self, y: Any) -> Any:
+        if y is None:
+            raise ValueError(
+                "MetaFeatureStrategy requires y to be passed, but the target y is None. "
+                "X is the meta-features, and y the scores."
+            )
+        return y
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = tags.target_tags.multi_output = True
+        tags.target_tags.single_output = False
+        return tags

@@ -1,0 +1,101 @@
+"""A greedy order that allows for past datasets being few."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._solvers.greedy import greedy_order
+from .._solvers.smoothing import auto_smoothing, success_chances
+from .._validation import check_number
+from ._base import CostAwareStrategy, Seed, TrainingSet
+
+
+def smooth(
+    data: TrainingSet, smoothing: float | None = None
+) -> tuple[NDArray[Any], dict[str, Any]]:
+    """Return the matrix and the options with which Greedy is smoothed."""
+    if smoothing is None:
+        smoothing = auto_smoothing(len(data.scores), data.weights)
+    if not data.binary:
+        return data.scores, {"trust": 1 - smoothing / 2}
+    evidence = data.raw if data.from_y else None
+    return success_chances(data.scores, evidence, data.weights, smoothing), {
+        "chances": True
+    }
+
+
+class SmoothedGreedyStrategy(CostAwareStrategy):
+    """Greedy that does not take past results at face value: the recommended default.
+
+    After a few picks, Greedy decides on the handful of datasets that are still
+    unsolved. Here a past success may fail to repeat, so every dataset keeps a say.
+    Fit it on raw scores `X` and successes `y`, and near misses count as well.
+
+    Parameters
+    ----------
+    smoothing : float or "auto", default="auto"
+        From 0, which is Greedy, to 1. "auto" is ``0.25 / sqrt(1 + n_datasets / 100)``.
+    n_queries : int, default=None
+        Optimise only this many places; the rest follow by the tie rule.
+    missing : {"worst", "impute"}, default="worst"
+        What NaN means in `fit`: a failure, or a run that was never made, to be
+        estimated from the other training results.
+    tie_break : {"mean", "random"}, default="mean"
+        "mean" prefers the higher mean score, then the earlier column. "random" draws
+        uniformly at each step.
+    random_state : int, RandomState instance or None, default=None
+        Seeds ``tie_break="random"``.
+
+    Attributes
+    ----------
+    order_ : ndarray of shape (n_algorithms,)
+        Column indices, first query first.
+    smoothing_ : float
+        The smoothing that was used.
+    n_features_in_ : int
+        The number of algorithms.
+    feature_names_in_ : ndarray of shape (n_algorithms,)
+        Their names, if `X` had string column names.
+
+    Examples
+    --------
+    The first algorithm solved every dataset, so Greedy has no opinion on the others.
+    The third missed narrowly each time, and makes the better fallback.
+
+    >>> from skmetarec import GreedyStrategy, SmoothedGreedyStrategy
+    >>> X = [[0.90, 0.50, 0.89], [0.80, 0.40, 0.78]]
+    >>> y = [[1, 0, 0], [1, 0, 0]]
+    >>> GreedyStrategy().fit(y).order_
+    array([0, 1, 2])
+    >>> SmoothedGreedyStrategy().fit(X, y).order_
+    array([0, 2, 1])
+    """
+
+    _aims_at_y = True
+
+    def __init__(
+        self,
+        *,
+        smoothing: float | str = "auto",
+        n_queries: int | None = None,
+        missing: str = "worst",
+        tie_break: str = "mean",
+        random_state: Seed = None,
+    ) -> None:
+        self.smoothing = smoothing
+        self.n_queries = n_queries
+        self.missing = missing
+        self.tie_break = tie_break
+        self.random_state = random_state
+
+    def _learn_order(self, data: TrainingSet) -> NDArray[np.intp]:
+        if isinstance(self.smoothing, str) and self.smoothing == "auto":
+            self.smoothing_ = auto_smoothing(len(data.scores), data.weights)
+        else:
+            check_number(self.smoothing, "smoothing", low=0, high=1)
+            self.smoothing_ = float(self.smoothing)
+        matrix, options = smooth(data, self.smoothing_)
+        return greedy_order(
+            matrix, data.weights, data.ties, self.n_queries, cost=data.cost, **options
+        )
