@@ -7,21 +7,27 @@ from collections.abc import Callable
 
 import numpy as np
 
-MAX_SIMULATED_CELLS = 10**10
+_MAX_WORK = 10**10
 _MAX_LISTED_CELLS = 400_000
 _MAX_LISTED_STEPS = 2 * 10**8
 _BLOCK_CELLS = 1 << 18
+
+
+def _check_size(n: int, n_swaps: int, n_trials: int) -> None:
+    # Below some hundred trials, a swap costs the same however few there are.
+    if int(n_trials) * int(n) + max(int(n_trials), 100) * int(n_swaps) > _MAX_WORK:
+        raise ValueError(
+            f"Got {n_trials} trials of {n} algorithms and {n_swaps} swaps; expected "
+            f"trials * (algorithms + swaps) of at most {_MAX_WORK:.0e}, and "
+            f"at most {_MAX_WORK / 100:.0e} swaps."
+        )
 
 
 def swapped_orders(
     n: int, n_swaps: int, n_trials: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Draw `n_trials` orders of the model, in the smallest integer type that fits."""
-    if n_trials * (n + n_swaps) > MAX_SIMULATED_CELLS:
-        raise ValueError(
-            f"Got {n_trials} trials of {n} algorithms and {n_swaps} swaps; expected "
-            f"trials * (algorithms + swaps) of at most {MAX_SIMULATED_CELLS:.0e}."
-        )
+    _check_size(n, n_swaps, n_trials)
     orders = np.tile(np.arange(n, dtype=np.min_scalar_type(n)), (n_trials, 1))
     if n == 1:
         return orders
@@ -102,6 +108,7 @@ def simulated_winner_probability(
     n: int, n_swaps: int, n_trials: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Estimate P(the true best wins) for each k."""
+    _check_size(n, n_swaps, n_trials)
     wins = np.zeros(n)
     size = max(16 * _BLOCK_CELLS // n, 1)
     for start in range(0, n_trials, size):

@@ -1,0 +1,5 @@
+"""Plots, in the manner of scikit-learn's displays. They need the extra `plot`."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

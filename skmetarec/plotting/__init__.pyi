@@ -1,0 +1,3 @@
+from ._learning_curve import MetaLearningCurveDisplay as MetaLearningCurveDisplay
+from ._matrix import DAMatrixDisplay as DAMatrixDisplay
+from ._top_k import TopKCurveDisplay as TopKCurveDisplay
