@@ -31,6 +31,10 @@ class OptimalStrategy(BaseStrategy):
         is set.
     time_limit : float, default=None
         The most seconds to search. A result cut short by it depends on the machine.
+    missing : {"worst", "impute"}, default="worst"
+        What NaN means in `fit`: a failure, or a run that was never made, to be
+        estimated from the other training results. The ALC and its proof are then
+        those of the estimated scores.
     tie_break : {"mean", "random"}, default="mean"
         Which of several optimal orders to return. "mean" prefers, at the first place
         where they differ, the higher mean score and then the earlier column. "random"
@@ -77,12 +81,14 @@ class OptimalStrategy(BaseStrategy):
         n_queries: int | None = None,
         max_states: int | None = None,
         time_limit: float | None = None,
+        missing: str = "worst",
         tie_break: str = "mean",
         random_state: Seed = None,
     ) -> None:
         self.n_queries = n_queries
         self.max_states = max_states
         self.time_limit = time_limit
+        self.missing = missing
         self.tie_break = tie_break
         self.random_state = random_state
 

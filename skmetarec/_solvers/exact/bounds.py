@@ -40,7 +40,7 @@ def sorted_gains_bound(
 def least_gain(
     regret: np.ndarray, top_gains: np.ndarray, allowance: np.ndarray
 ) -> np.ndarray:
-    """Return a gain that the next column needs if the cost is to stay in `allowance`."""
+    """Return a gain that the next column needs for the cost to fit `allowance`."""
     # With no gain above g, k places cost at least k * regret - g * k * (k + 1) / 2.
     k = np.clip(np.ceil(2 * allowance / regret), 1, top_gains.shape[1])
     needed = (k * regret - allowance) / (k * (k + 1) / 2)
@@ -139,7 +139,7 @@ def relax(
     if previous is not None:
         prices = previous.prices[np.arange(n_places).clip(0, len(previous.prices) - 1)]
     top, top_prices = -np.inf, prices
-    polish = budget.part(n_steps * work)
+    polish = budget.part(n_steps * work / 2)
     for step in range(n_steps):
         prices = np.floor(np.clip(prices, 0, problem.root) / grid) * grid
         profits, columns = _assign(problem, prices)
@@ -149,7 +149,7 @@ def relax(
         budget.spend(work)
         if budget.exhausted or top > best.cost - 0.99:
             break
-        if 2 * step > n_steps and polish.spent < (2 * step - n_steps) * work:
+        if 2 * step > n_steps and polish.spent < (step - n_steps / 2) * work:
             best.offer(descend(problem, columns, polish))
         direction = 0.8 * direction + 0.2 * (1 - _times_paid(problem, prices, columns))
         remaining = 1 - step / n_steps

@@ -79,8 +79,12 @@ class Incumbent:
     def offer(self, prefix: np.ndarray) -> None:
         """Keep the order that starts with `prefix`, if it is better."""
         order = self._problem.complete(prefix)
-        states = self._problem.states(order)[1:]
-        cost, path = float(states.sum(dtype=float)), order[: len(states)]
+        regrets = self._problem.states(order)[1:].sum(axis=1, dtype=float)
+        if regrets[-1] == 0:
+            # Columns that gain nothing only delay the others.
+            places = np.flatnonzero(np.diff(regrets, prepend=np.inf))
+            order, regrets = order[places], regrets[places]
+        cost, path = float(regrets.sum()), order[: len(regrets)]
         if (cost, path.tolist()) < (self.cost, self.path.tolist()):
             self.cost, self.path = cost, path
 

@@ -12,7 +12,7 @@ from .search import search
 from .subsets import cost_table, first_optimum, subsets_work
 
 # Each search aims at this many times the work of the one before.
-_GROWTH = 6.0
+_GROWTH = 5.0
 _MAX_STEPS = 500
 
 
@@ -59,22 +59,33 @@ def _climb(problem: Problem, best: Incumbent, budget: Budget) -> bool:
     """
     best.offer(descend(problem, best.path, budget.part(budget.left / 3)))
     improver = _Improver(Expander(problem, best))
-    improver.run(30 * MILLISECOND, budget)
-    step, work = (best.cost - best.bound) / 8, MILLISECOND
-    while not (budget.exhausted or best.proven):
-        last = best.bound + 2 * step > best.cost and budget.left > _GROWTH**2 * work
-        ceiling = best.cost if last else best.bound + math.floor(step)
-        attempt = budget.part(max(3 * _GROWTH**2 * work, improver.effort))
+    step, work = (best.cost - best.bound) / 6, 5 * MILLISECOND
+    while not budget.exhausted:
+        if improver.run(work, budget):
+            # What the earlier searches said about growth no longer holds.
+            step = min(step, (best.cost - best.bound) / 6)
+        if best.proven:
+            break
+        room = budget.left / work
+        if room < 1.5:
+            beam_search(improver.expander, budget)
+            break
+        # Small searches are mostly overhead, and say little about growth.
+        reach = 2 if work > 30 * MILLISECOND and room > _GROWTH**2 else 1
+        if room < _GROWTH / 0.7:
+            step *= _log(0.7 * room) / _log(_GROWTH)
+        elif best.bound + reach * step > best.cost:
+            step = best.cost - best.bound
+        ceiling = min(best.bound + math.floor(step), best.cost)
+        attempt = budget.part(max(reach * _GROWTH**2 * work, improver.effort))
         ended = search(improver.expander, ceiling, attempt)
         if ended and ceiling >= best.cost:
             return True
-        growth, work = max(attempt.spent / work, 1.01), max(attempt.spent, 1)
-        improver.run(work * _GROWTH / 3, budget)
-        aim = min(_GROWTH, 0.8 * budget.left / work)
-        if aim < 1.1:
-            beam_search(improver.expander, budget)
-            break
-        step *= min(_log(aim) / _log(growth), 2) if ended else 0.25
+        growth = max(attempt.spent / work, 1.01)
+        step = (
+            max(step, 1) * min(_log(_GROWTH) / _log(growth), 1.5) if ended else step / 3
+        )
+        work = max(attempt.spent, MILLISECOND)
     if best.proven:
         # A tied order that the tie rule prefers may still be unseen.
         search(improver.expander, math.inf, budget.part(max(budget.spent, SECOND / 2)))
@@ -82,33 +93,37 @@ def _climb(problem: Problem, best: Incumbent, budget: Budget) -> bool:
 
 
 class _Improver:
-    """Runs the relaxation and the beam, each time with much more effort than before."""
+    """Runs the relaxation and the beam, with an effort that keeps up with the search."""
 
     def __init__(self, expander: Expander) -> None:
         self.expander = expander
         self.effort = 0.0
         self._n_steps = 0
+        self._patience = 3
 
-    def run(self, effort: float, budget: Budget) -> None:
+    def run(self, search_work: float, budget: Budget) -> bool:
+        """Run if the effort has grown enough; tell whether the gap narrowed."""
         expander = self.expander
         problem, best = expander.problem, expander.best
         one_step = step_work(problem, best)
+        effort = max(2 * search_work, 40 * MILLISECOND)
         if problem.hits is None:
-            # On real scores the search gets nowhere without prices.
-            effort = max(effort, 150 * one_step)
+            # On real scores the search gets nowhere without good prices.
+            effort = max(6 * search_work, 200 * one_step)
         effort = min(effort, budget.left / 2)
-        if effort <= 3 * self.effort or best.proven:
-            return
-        self.effort = effort
+        if effort <= self._patience * self.effort or best.proven:
+            return False
+        self.effort, cost, gap = effort, best.cost, best.cost - best.bound
         part = budget.part(effort)
         n_steps = int(min(effort / one_step / 3, _MAX_STEPS))
         if n_steps >= max(2 * self._n_steps, 10):
             self._n_steps = n_steps
-            expander.relaxation = relax(
-                problem, best, expander.relaxation, n_steps, part
-            )
+            prices = expander.relaxation
+            expander.relaxation = relax(problem, best, prices, n_steps, part)
         if not best.proven:
             beam_search(expander, part)
+        self._patience = 3 if best.cost < cost or problem.hits is None else 8
+        return best.cost - best.bound < gap
 
 
 def _log(value: float) -> float:
