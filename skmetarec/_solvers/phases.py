@@ -18,19 +18,19 @@ def row_ids(X: np.ndarray) -> np.ndarray:
 def split_rows(
     weights: np.ndarray,
     dev_size: float,
-    rng: np.random.RandomState | None = None,
-    ids: np.ndarray | None = None,
+    rng: np.random.RandomState,
+    ids: np.ndarray | None,
 ) -> np.ndarray:
     """Return each row's weight in the development phase; the rest is final.
 
-    Whole weights count as repeated rows. Without `rng` the first rows are taken.
-    With it they are drawn by `ids`, so the draw ignores the order of the rows.
+    Whole weights count as repeated rows. Without `ids` the first rows are taken.
+    With them the rows are drawn at random, in a way that ignores their order.
     """
     whole = weights.sum() < _MAX_COUNT and (weights % 1 == 0).all()
     counts = (weights if whole else weights > 0).astype(np.int64)
     total = int(counts.sum())
     size = min(max(int(dev_size * total + 1e-9), 1), max(total - 1, 0))
-    if rng is None or ids is None:
+    if ids is None:
         taken = np.clip(size - (counts.cumsum() - counts), 0, counts)
     else:
         order = np.argsort(ids, kind="stable")

@@ -198,7 +198,7 @@ class WinnerReport:
 
     def _other_rules(self, limit: int | None) -> dict[str, list[str]]:
         rows = [
-            (_span("k = ", run["k_min"], run["k_max"]), _listed(run["winners"], limit))
+            (_span(run["k_min"], run["k_max"]), _listed(run["winners"], limit))
             for run in self.by_k
         ]
         if limit is not None and len(rows) > limit:
@@ -217,15 +217,16 @@ class WinnerReport:
             min(optimal_k(phi), n) if math.isfinite(phi) else n
             for phi in (self.phi.low, self.phi.high)
         )
+        plausible = f" (plausibly {low} to {high})" if low < high else ""
         return (
-            f"The data suggest k = {self.suggested_k} ({_span('95%: ', low, high)}), "
-            f"won by {_listed(self.suggested_winners, limit)}. A small k rewards "
-            "overfitting the development phase, and cheating in it."
+            f"The data suggest k = {self.suggested_k}{plausible}, won by "
+            f"{_listed(self.suggested_winners, limit)}. A small k rewards overfitting "
+            "the development phase, and cheating in it."
         )
 
 
-def _span(prefix: str, low: int, high: int) -> str:
-    return f"{prefix}{low}" if low == high else f"{prefix}{low} to {high}"
+def _span(low: int, high: int) -> str:
+    return f"k = {low}" if low == high else f"k = {low} to {high}"
 
 
 def _some(teams: list[Any], limit: int | None) -> str:

@@ -41,7 +41,7 @@ def short(name: Any, width: int = 36) -> str:
 def draw_curve(ax: Any, curve: pd.Series, error: Any, log: bool, **style: Any) -> Any:
     """Draw a curve, in a style unlike those already there, and its error band."""
     index, n = len(ax.lines), len(curve)
-    spaced = np.geomspace(1, n, 12) if log else np.linspace(1, n, min(n, 16))
+    spaced = np.geomspace(1, n, 12) if log else np.arange(1, n + 1, -(-n // 15))
     defaults = {
         "color": _COLOURS[index % len(_COLOURS)],
         "linestyle": _DASHES[index % len(_DASHES)],

@@ -8,7 +8,7 @@ import pandas as pd
 from . import _canvas as canvas
 
 _PHASES = {"train": "Final phase (meta-training)", "test": "Post-challenge (meta-test)"}
-_MAX_NAMES = 8
+_LINES_OF_TEXT = 20
 
 
 class TopKCurveDisplay:
@@ -107,10 +107,10 @@ class TopKCurveDisplay:
         self.lines_["train"].set(
             drawstyle="steps-post", markevery=ranks.index.isin(self.winners).tolist()
         )
-        ax.margins(x=0.15, y=0.1)
+        ax.margins(y=0.1)
         ax.yaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
         # A name is written only where it has room, the best finalist's first.
-        gap, floor = np.ptp(ranks) / (2 * _MAX_NAMES), -np.inf
+        gap, floor = np.ptp(ranks) / _LINES_OF_TEXT, -np.inf
         for k in sorted(self.winners, reverse=True):
             if ranks[k] > floor:
                 floor = ranks[k] + gap

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import islice
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -34,36 +33,37 @@ class _Phases:
                 f"Got dev_size={strategy.dev_size}, expected a share of the rows "
                 "strictly between 0 and 1."
             )
-        self.dev_size, self.seed = strategy.dev_size, strategy.random_state
+        self.dev_size = strategy.dev_size
         self.tasks = Tasks(X, strategy.aggregate)
-        self.prior = self.ids = self.rng = None
+        self.prior = self.ids = None
         if strategy.prior is not None:
             prior = _check_prior(strategy.prior, strategy._algorithms, X.shape[1])
             self.prior = Tasks(prior, strategy.aggregate).standing()
-        elif self.seed is not None:
-            self.ids, self.rng = row_ids(X), check_random_state(self.seed)
+        elif strategy.random_state is not None:
+            self.ids = row_ids(X)
 
     def standings(
-        self, weights: NDArray[Any], trains: Iterable[NDArray[np.intp]]
+        self,
+        weights: NDArray[Any],
+        trains: list[NDArray[np.intp]],
+        rng: np.random.RandomState,
     ) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return the two phases' standings, one row for each set of training rows."""
-        dev, both = [], []
-        for rows in trains:
-            both.append(np.bincount(rows, weights[rows], len(weights)))
-            if self.prior is None:
-                dev.append(np.bincount(rows, self._split(weights, rows), len(weights)))
+        both = _spread(weights, trains)
         if self.prior is not None:
-            final = self.tasks.standing(np.array(both))
+            final = self.tasks.standing(both)
             return np.broadcast_to(self.prior, final.shape), final
-        final = self.tasks.standing(np.subtract(both, dev))
-        return self.tasks.standing(np.array(dev)), final
+        dev = np.empty_like(both)
+        for split, rows in enumerate(trains):
+            ids = None if self.ids is None else self.ids[rows]
+            taken = split_rows(weights[rows], self.dev_size, rng, ids)
+            dev[split] = np.bincount(rows, taken, len(weights))
+        return self.tasks.standing(dev), self.tasks.standing(both - dev)
 
-    def _split(self, weights: NDArray[Any], rows: NDArray[np.intp]) -> NDArray[Any]:
-        if self.rng is None or self.ids is None:
-            return split_rows(weights[rows], self.dev_size)
-        if isinstance(self.seed, Integral):
-            self.rng.seed(int(self.seed))  # as a fresh fit on these rows would
-        return split_rows(weights[rows], self.dev_size, self.rng, self.ids[rows])
+
+def _spread(weights: NDArray[Any], subsets: list[NDArray[np.intp]]) -> NDArray[Any]:
+    """Return the weights once per subset of the rows, with zeros outside it."""
+    return np.array([np.bincount(s, weights[s], len(weights)) for s in subsets])
 
 
 def _check_prior(prior: Any, names: list[Any] | None, n: int) -> NDArray[Any]:
@@ -105,7 +105,8 @@ class _BaseTopK(BaseStrategy):
         k: int | None,
         baseline: int | None = None,
     ) -> NDArray[np.intp]:
-        (dev,), (final,) = phases.standings(weights, [np.arange(len(weights))])
+        rng = check_random_state(self.random_state)
+        (dev,), (final,) = phases.standings(weights, [np.arange(len(weights))], rng)
         self.advanced_ = advancing(dev, k, None if baseline is None else dev[baseline])
         return top_k_order(dev, final, self.advanced_)
 
@@ -217,7 +218,8 @@ class TopKStrategyCV(_BaseTopK):
     aggregate : {"rank", "score"}, default="rank"
         Whether the three phases go by mean rank or by mean score.
     random_state : int or RandomState, default=None
-        Seeds the default splits, and acts as in `TopKStrategy`.
+        Seeds the default splits. If set, the development rows are drawn at random,
+        anew for each split; else they are the first of the training rows.
 
     Attributes
     ----------
@@ -334,11 +336,10 @@ class TopKStrategyCV(_BaseTopK):
             for train, test in cv.split(points)
             if weights[train].any() and weights[test].any()
         )
-        ranks = []
+        ranks, rng = [], check_random_state(self.random_state)
         while batch := list(islice(splits, max(2**20 // sum(points.shape), 1))):
-            dev, final = phases.standings(weights, [train for train, _ in batch])
-            held_out = [np.bincount(t, weights[t], len(rows)) for _, t in batch]
-            post = phases.tasks.standing(np.array(held_out))
+            dev, final = phases.standings(weights, [train for train, _ in batch], rng)
+            post = phases.tasks.standing(_spread(weights, [test for _, test in batch]))
             ranks.append(winner_ranks(dev, final, final, post)[..., columns])
         if not ranks:
             raise ValueError("cv gave no split with weight in both of its parts.")

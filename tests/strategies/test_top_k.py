@@ -106,7 +106,7 @@ def test_bad_parameters_are_named(strategy, message):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"random_state": 3}, {"prior": [5, 4, 4, np.nan, 1, 2]}]
+    "options", [{}, {"dev_size": 0.7}, {"prior": [5, 4, 4, np.nan, 1, 2]}]
 )
 def test_one_pass_equals_a_grid_search(options):
     rng = np.random.default_rng(2)
@@ -121,6 +121,17 @@ def test_one_pass_equals_a_grid_search(options):
     assert_allclose(-ranks, grid.cv_results_["mean_test_score"])
     assert fast.k_ == grid.best_params_["k"]
     assert_array_equal(fast.order_, grid.best_estimator_.order_)
+
+
+def test_seeded_splits_treat_both_phases_alike():
+    # With k = 1 one phase picks the winner, and with k = n the other.
+    X = np.random.default_rng(0).normal(size=(9, 12))
+    cv = ShuffleSplit(2000, test_size=3, random_state=0)
+    strategy = TopKStrategyCV(cv=cv, random_state=0).fit(X)
+    ranks = strategy.cv_results_["mean_test_rank"]
+    assert ranks[0] == pytest.approx(ranks[-1], abs=0.3)
+    refit = TopKStrategy(strategy.k_, random_state=0).fit(X)
+    assert_array_equal(strategy.order_, refit.order_)
 
 
 def test_a_misleading_prior_is_not_trusted():
