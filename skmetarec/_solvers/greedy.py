@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .gains import ChanceGains, CountGains, Gains, GainsPerCost, ScoreGains
-from .ties import Ties
+from .sums import column_sums
+from .ties import Ties, levels
 
 
 def greedy_picks(gains: Gains, choose: Callable[[Any], Any], n_picks: int) -> list[Any]:
@@ -69,4 +70,13 @@ def greedy_order(
     **options: Any,
 ) -> NDArray[np.intp]:
     """Return Greedy's complete order. `ties` is the rule of this very matrix."""
-    return ties.complete(greedy_head(X, weights, ties, n_queries, **options))
+    head = greedy_head(X, weights, ties, n_queries, **options)
+    if options.get("cost") is None:
+        return ties.complete(head)
+    # A new dataset may well reach the tail, so there too the cheap come first.
+    floor = 0 if options.get("chances") else X.min(axis=1, keepdims=True)
+    gains = column_sums(np.subtract(X, floor, dtype=float), weights)
+    costs = column_sums(options["cost"], weights)
+    # Algorithms that never gained go last, the cheapest of them first.
+    value = np.where(gains > 0, gains / np.maximum(costs, 1e-200), -costs)
+    return ties.complete(head, levels(value))

@@ -73,10 +73,10 @@ class Ties:
         """Order all columns by increasing `ranks`, breaking their ties."""
         return np.lexsort((self._draw(self.key), ranks))
 
-    def complete(self, head: ArrayLike) -> NDArray[np.intp]:
-        """Append to the first places of an order all the other columns."""
+    def complete(self, head: ArrayLike, ranks: Any = 0) -> NDArray[np.intp]:
+        """Append to the first places of an order all other columns, by `ranks`."""
         head = np.asarray(head, dtype=np.intp)
-        places = np.full(len(self.key), len(head))
+        places = np.full(len(self.key), len(head)) + ranks
         places[head] = np.arange(len(head))
         return self.sort(places)
 

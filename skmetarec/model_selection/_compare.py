@@ -6,18 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import issparse
 from sklearn import get_config
 from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, LeaveOneGroupOut, LeaveOneOut, check_cv
 from sklearn.pipeline import Pipeline
-from sklearn.utils import Bunch
+from sklearn.utils import Bunch, check_consistent_length, get_tags
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 from tqdm.auto import tqdm
 
-from .._solvers.curve import best_so_far, expected_best
-from .._solvers.missing import fill_missing, successes
 from .._validation import (
     check_cost,
     check_scores,
@@ -27,8 +25,8 @@ from .._validation import (
 )
 from ..metrics._curves import check_orders
 from ..metrics._scorers import final_step, judged_on
-from ..metrics._success import first_success, mean_of_known, random_success
 from ..strategies._baselines import RandomStrategy
+from ._summary import Averager, summarise
 
 
 def compare_strategies(
@@ -40,6 +38,7 @@ def compare_strategies(
     groups: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
     cost: ArrayLike | None = None,
+    features: ArrayLike | None = None,
     n_jobs: int | None = None,
     progress: bool = True,
 ) -> Bunch:
@@ -65,6 +64,8 @@ def compare_strategies(
         The weight of each dataset, in fitting and in the averages.
     cost : array-like of shape (n_datasets, n_algorithms), default=None
         The cost of each run, given to the strategies that take it.
+    features : array-like of shape (n_datasets, n_features), default=None
+        Meta-features, given to `MetaFeatureStrategy` in place of `X`. Needs `y`.
     n_jobs : int, default=None
         The number of splits to work on at once.
     progress : bool, default=True
@@ -86,7 +87,8 @@ def compare_strategies(
     >>> from skmetarec import GreedyStrategy, MeanStrategy, RandomStrategy
     >>> from skmetarec.model_selection import compare_strategies
     >>> X = [[1, 1, 0]] * 6 + [[0, 0, 1]] * 4
-    >>> result = compare_strategies([RandomStrategy(), MeanStrategy(), GreedyStrategy()], X)
+    >>> strategies = [RandomStrategy(), MeanStrategy(), GreedyStrategy()]
+    >>> result = compare_strategies(strategies, X)
     >>> result.table[["alc", "queries_to_success"]].round(2)
                alc  queries_to_success
     strategy
@@ -94,19 +96,50 @@ def compare_strategies(
     Random    0.80                 1.6
     Mean      0.73                 1.8
     """
-    named = _named(strategies)
-    X = X if hasattr(X, "shape") else np.asarray(X)
-    y = (y if hasattr(y, "shape") else np.asarray(y)) if is_matrix(y) else None
-    matrix = X if y is None else y
+    X = _indexable(X)
+    contenders = {}
+    for name, strategy in _named(strategies).items():
+        wanted = (
+            features is not None
+            and get_tags(_strategy_in(strategy)[0]).target_tags.required
+        )
+        contenders[name] = strategy, _indexable(features) if wanted else X
+    return run_comparison(
+        contenders,
+        _indexable(y) if is_matrix(y) else None,
+        cv=cv,
+        groups=groups,
+        sample_weight=sample_weight,
+        cost=cost,
+        n_jobs=n_jobs,
+        progress=progress,
+    )
+
+
+def run_comparison(
+    contenders: dict[str, tuple[Any, Any]],
+    y: Any,
+    *,
+    cv: Any,
+    groups: Any = None,
+    sample_weight: ArrayLike | None = None,
+    cost: ArrayLike | None = None,
+    n_jobs: int | None = None,
+    progress: bool = True,
+) -> Bunch:
+    """Compare strategies that each come with their own X."""
+    inputs = [X for _, X in contenders.values()]
+    matrix = inputs[0] if y is None else y
     shape = check_scores(matrix, "X" if y is None else "y").shape
+    check_consistent_length(matrix, *inputs)
     if shape[0] < 2:
         raise ValueError("Got 1 dataset, expected at least 2: one must be held out.")
     extras = {"sample_weight": check_weights(sample_weight, shape[0])}
     if cost is not None:
         extras["cost"] = check_cost(cost, shape, column_names(matrix))
-    splits, n_splits = _splits(cv, X, groups)
+    splits, n_splits = _splits(cv, matrix, groups)
 
-    tasks = (delayed(_run_split)(named, X, y, extras, *split) for split in splits)
+    tasks = (delayed(_run_split)(contenders, y, extras, *split) for split in splits)
     results = Parallel(n_jobs=n_jobs, return_as="generator")(tasks)
     shown = tqdm(
         results,
@@ -128,11 +161,11 @@ def compare_strategies(
         if groups is None
         else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0][rows]
     )
-    return _summary(
+    return summarise(
         truth,
-        {name: [split[name] for split in orders] for name in named},
+        {name: [split[name] for split in orders] for name in contenders},
         None if cost is None else np.asarray(extras["cost"])[rows],
-        _Averager(weights, units),
+        Averager(weights, units),
     )
 
 
@@ -142,7 +175,7 @@ def _named(strategies: Any) -> dict[str, Any]:
     else:
         named = {}
         for strategy in [strategies] if hasattr(strategies, "fit") else strategies:
-            stem = type(final_step(strategy)[0]).__name__.replace("Strategy", "")
+            stem = type(_strategy_in(strategy)[0]).__name__.replace("Strategy", "")
             names = [stem, *(f"{stem} {count}" for count in range(2, len(named) + 2))]
             named[next(name for name in names if name not in named)] = strategy
     if not named or not all(hasattr(each, "fit") for each in named.values()):
@@ -160,19 +193,18 @@ def _splits(cv: Any, X: Any, groups: Any) -> tuple[Any, int]:
 
 
 def _run_split(
-    strategies: dict[str, Any],
-    X: Any,
+    contenders: dict[str, tuple[Any, Any]],
     y: Any,
     extras: dict[str, Any],
     train: NDArray[Any],
     test: NDArray[Any],
 ) -> tuple[NDArray[Any], NDArray[Any], dict[str, Any]]:
     """Return the held-out rows, their scores, and each strategy's orders on them."""
-    X_train, X_test = _rows(X, train), _rows(X, test)
     y_train, y_test = (None if y is None else _rows(y, rows) for rows in (train, test))
     extras = {key: value[train] for key, value in extras.items() if value is not None}
     truth, orders = None, {}
-    for name, strategy in strategies.items():
+    for name, (strategy, X) in contenders.items():
+        X_train, X_test = _rows(X, train), _rows(X, test)
         fitted = clone(strategy).fit(X_train, y_train, **_fit_params(strategy, extras))
         judged = check_scores(judged_on(fitted, X_test, y_test))
         if truth is not None and not np.array_equal(judged, truth, equal_nan=True):
@@ -189,12 +221,18 @@ def _run_split(
     return np.arange(X.shape[0])[test], truth, orders
 
 
+def _indexable(matrix: Any) -> Any:
+    return (
+        matrix if hasattr(matrix, "iloc") or issparse(matrix) else np.asanyarray(matrix)
+    )
+
+
 def _rows(matrix: Any, rows: NDArray[Any]) -> Any:
     return getattr(matrix, "iloc", matrix)[rows]
 
 
-def _fit_params(estimator: Any, extras: dict[str, Any]) -> dict[str, Any]:
-    """Address weights and costs to the strategy inside pipelines and searches."""
+def _strategy_in(estimator: Any) -> tuple[Any, str]:
+    """Return the strategy in an unfitted pipeline or search, and its prefix."""
     prefix = ""
     while isinstance(estimator, Pipeline) or hasattr(estimator, "estimator"):
         if isinstance(estimator, Pipeline):
@@ -202,64 +240,13 @@ def _fit_params(estimator: Any, extras: dict[str, Any]) -> dict[str, Any]:
             prefix += "" if get_config()["enable_metadata_routing"] else f"{step}__"
         else:
             estimator = estimator.estimator
+    return estimator, prefix
+
+
+def _fit_params(estimator: Any, extras: dict[str, Any]) -> dict[str, Any]:
+    estimator, prefix = _strategy_in(estimator)
     return {
         prefix + key: value
         for key, value in extras.items()
         if key != "cost" or has_fit_parameter(estimator, key)
     }
-
-
-class _Averager:
-    """Weighted means, with standard errors over independent units."""
-
-    def __init__(self, weights: NDArray[Any], units: NDArray[Any]) -> None:
-        self.shares = weights / weights.sum()
-        self.n_units = len(np.unique(units[weights > 0]))
-        self.by_unit = csr_array((self.shares, (units, np.arange(len(units)))))
-
-    def __call__(self, values: NDArray[Any]) -> tuple[Any, Any]:
-        mean = self.shares @ values
-        if self.n_units < 2:
-            return mean, mean * np.nan
-        squares = np.square(self.by_unit @ (values - mean)).sum(axis=0)
-        return mean, np.sqrt(squares * self.n_units / (self.n_units - 1))
-
-
-def _summary(
-    truth: NDArray[Any],
-    orders: dict[str, list[Any]],
-    cost: NDArray[Any] | None,
-    average: _Averager,
-) -> Bunch:
-    scores, solved = fill_missing(truth), successes(truth)
-    costs = {"queries_to_success": None} | (
-        {} if cost is None else {"cost_to_success": cost}
-    )
-    curves, errors, areas, records = {}, {}, {}, {}
-    for name, splits in orders.items():
-        if splits[0] is None:
-            each = expected_best(np.sort(scores.astype(np.float64)))
-            efforts = [random_success(solved, unit) for unit in costs.values()]
-        else:
-            queries = np.concatenate(splits)
-            each = best_so_far(scores, queries)
-            efforts = [first_success(solved, queries, unit) for unit in costs.values()]
-        curves[name], errors[name] = average(each)
-        areas[name] = each.mean(axis=1)
-        records[name] = dict(zip(("alc", "alc_se"), average(areas[name]), strict=True))
-        for column, effort in zip(costs, efforts, strict=True):
-            records[name][column] = mean_of_known(effort, average.shares)
-
-    ranking = sorted(records, key=lambda name: -round(records[name]["alc"], 12))
-    for name, record in records.items():
-        record["difference"], record["difference_se"] = average(
-            areas[name] - areas[ranking[0]]
-        )
-    index = pd.RangeIndex(1, truth.shape[1] + 1, name="n_queries")
-    return Bunch(
-        table=pd.DataFrame(
-            [records[name] for name in ranking], pd.Index(ranking, name="strategy")
-        ),
-        curves=pd.DataFrame(curves, index),
-        curve_errors=pd.DataFrame(errors, index),
-    )

@@ -87,13 +87,14 @@ class ActiveStrategy(BaseStrategy):
         scores = data.raw.astype(np.float64)
         if self.missing == "impute" and 0 < np.isnan(scores).mean() < 1:
             scores = impute(scores, data.weights)
-        if not (data.from_y or data.binary):
-            # Every dataset counts alike, whatever the spread of its scores.
-            shapes = np.nan_to_num(scale_rows(scores), copy=False)
+        shapes = np.nan_to_num(scale_rows(scores), copy=False)
+        # By default the aim is the scores, scaled so that every dataset counts alike.
+        own_aim = data.binary or (data.from_y and not np.allclose(data.scores, shapes))
+        if not own_aim:
             ties = Ties(shapes, data.weights, np.isnan(data.raw).any(axis=0) * 1.0)
             data = replace(data, scores=shapes, ties=ties)
         matrix, options = smooth(data)
-        aim = matrix if data.from_y or data.binary else None
+        aim = matrix if own_aim else None
         self._model = Lookalikes(scores, data.weights, aim, data.binary)
         return greedy_order(matrix, data.weights, data.ties, **options)
 

@@ -1,0 +1,5 @@
+"""The command line. Heavy libraries load only once a command runs."""
+
+from ._parser import main
+
+__all__ = ["main"]

@@ -1,0 +1,108 @@
+"""Results as text, JSON and CSV, in which names stay text."""
+
+import argparse
+import csv
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+
+def add_output_arguments(
+    parser: argparse.ArgumentParser, formats: str = ".json or .csv"
+) -> None:
+    """Add --json, --output and --plot."""
+    group = parser.add_argument_group("output")
+    group.add_argument("--json", action="store_true", help="print JSON, not text")
+    group.add_argument("--output", "-o", metavar="FILE", help=f"also save as {formats}")
+    group.add_argument(
+        "--plot",
+        metavar="FILE",
+        help="save a picture as .png, .svg or .pdf (extra 'plot')",
+    )
+
+
+def check_outputs(
+    args: argparse.Namespace,
+    inputs: Iterable[Any],
+    suffixes: Sequence[str] = (".json", ".csv"),
+) -> None:
+    """Refuse, before any work, what could not be saved or would replace an input."""
+    if args.plot is not None:
+        from ..plotting._canvas import check_plot_path
+
+        check_plot_path(args.plot)
+    if args.output is None:
+        return
+    path = Path(args.output)
+    if path.suffix.lower() not in suffixes:
+        raise ValueError(
+            f"--output got {args.output!r}, expected a name that ends in {' or '.join(suffixes)}."
+        )
+    if not path.parent.is_dir():
+        raise ValueError(f"Cannot write {args.output!r}: its folder does not exist.")
+    sources = [Path(name) for name in inputs if isinstance(name, str)]
+    if path.exists() and any(file.exists() and file.samefile(path) for file in sources):
+        raise ValueError(f"--output would replace the input file {args.output!r}.")
+
+
+def emit(
+    args: argparse.Namespace,
+    text: str,
+    document: Mapping[str, Any],
+    rows: Sequence[Mapping[str, Any]],
+) -> None:
+    """Print the text or the JSON document; --output saves the document or the rows."""
+    if args.output is not None:
+        with open(args.output, "w", encoding="utf-8", newline="") as file:
+            if args.output.lower().endswith(".json"):
+                file.write(to_json(document) + "\n")
+            else:
+                writer = csv.DictWriter(file, list(rows[0]))
+                writer.writeheader()
+                writer.writerows(
+                    {k: _csv_cell(v) for k, v in row.items()} for row in rows
+                )
+    print(to_json(document) if args.json else text)
+
+
+def to_json(document: Any) -> str:
+    """Return strict JSON, in which NaN is null."""
+    return json.dumps(_plain(document), indent=2, allow_nan=False)
+
+
+def printable(text: object) -> str:
+    """Return text in which control characters cannot act on a terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+
+
+def format_table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], left: int
+) -> str:
+    """Align columns to the right, except the one at index `left`."""
+    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(width) if index == left else cell.rjust(width)
+            for index, (cell, width) in enumerate(zip(line, widths, strict=True))
+        ).rstrip()
+        for line in lines
+    )
+
+
+def _plain(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _csv_cell(value: Any) -> Any:
+    # A spreadsheet would run such a name as a formula.
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return _plain(value)
