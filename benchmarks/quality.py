@@ -1,4 +1,6 @@
-"""How the strategies do on held-out datasets. Run: python benchmarks/quality.py [PART...]
+"""How the strategies do on held-out datasets.
+
+Run: python benchmarks/quality.py [PART...]
 
 Ten folds, with row i in fold i % 10, and default parameters throughout. Standard errors
 come from resampling each matrix's datasets, with the fitted orders held fixed.
@@ -58,7 +60,7 @@ def regret(scaled, orders):
 
 
 def report(title, target, pairs, offset=0.0):
-    """Print the geometric mean of ratios of means, given pairs of per-dataset values."""
+    """Print the geometric mean of ratios of means, from values per dataset."""
     ratios = [(ours.mean() + offset) / (base.mean() + offset) for ours, base in pairs]
     logs = np.zeros(1000)
     for ours, base in pairs:
@@ -165,7 +167,7 @@ def missing():
         rng, pairs = np.random.default_rng(0), []
         for S, y in cases(list(map(load, SEVEN))):
             X = y if kind is GreedyStrategy else S
-            masks = rng.random((3, *S.shape)) < 0.5
+            masks = rng.random((max(2, 600 // len(S)), *S.shape)) < 0.5
             runs = (kind(missing="impute"), kind())
             pairs.append(
                 [
@@ -184,7 +186,7 @@ def missing():
 
 
 def unseen():
-    """The same figures on a matrix that had no part in choosing any constant."""
+    """Repeat two figures on a matrix that had no part in choosing any constant."""
     data = load_classifiers()
     S, folds = (
         data.scores.to_numpy(),

@@ -11,7 +11,7 @@ from .sums import column_sums, row_blocks
 
 
 def auto_smoothing(n_rows: int, weights: NDArray[Any] | None) -> float:
-    """Return a smoothing that fades as sampling error does, with the root of the rows."""
+    """Return a smoothing that fades with more rows, as sampling error does."""
     # Weights count as repeated rows, unless they are too small to be counts.
     size = n_rows if weights is None else max(n_rows, weights.sum())
     return float(0.25 / np.sqrt(1 + size / 100))

@@ -5,7 +5,7 @@ import argparse
 from ._options import STRATEGIES, add_shared_arguments, strategy_name
 from ._output import check_outputs, emit, format_table, printable
 
-# Greedy+, and so Optimal, takes minutes from about this many rows times columns squared.
+# Greedy+ takes minutes from about this many rows times columns squared.
 SLOW_FROM = 2 * 10**8
 
 
@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
     lines = [
         printable(job.summary),
         f"Held-out results: {result.method}.",
-        f"ALC is the mean, over 1 to {len(job.algorithms)} tries, of the {job.measure}.",
+        f"ALC: the {job.measure}, averaged over all numbers of tries.",
         "",
         format_table(
             header, ([cell.format(**row) for cell in formats] for row in rows), 0
@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> None:
     ]
     if slow and not args.strategy:
         lines.append(
-            "\ngreedy+, optimal and clique are slow at this size: add them with --strategy."
+            "\ngreedy+, optimal and clique are slow at this size: see --strategy."
         )
     document = {
         "input": job.summary,

@@ -200,5 +200,5 @@ def require(wanted: pd.Index, present: pd.Index, flag: str, kind: str) -> None:
     absent = wanted[~wanted.isin(present)].tolist()
     if absent:
         raise ValueError(
-            f"The file of {flag} lacks {count(len(absent), kind)}: {listing(absent, 5)}."
+            f"The {flag} file lacks {count(len(absent), kind)}: {listing(absent, 5)}."
         )

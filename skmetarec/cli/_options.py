@@ -89,7 +89,7 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
         "--folds",
         type=count,
         metavar="N",
-        help="folds for the held-out figures (default: one per dataset up to 100, else 10)",
+        help="held-out folds (default: one per dataset up to 100, else 10)",
     )
     group.add_argument("--n-jobs", type=int, metavar="N", help="folds to run at once")
     add_output_arguments(parser)

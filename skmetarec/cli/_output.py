@@ -38,7 +38,8 @@ def check_outputs(
     path = Path(args.output)
     if path.suffix.lower() not in suffixes:
         raise ValueError(
-            f"--output got {args.output!r}, expected a name that ends in {' or '.join(suffixes)}."
+            f"--output got {args.output!r}, expected a name that ends in "
+            f"{' or '.join(suffixes)}."
         )
     if not path.parent.is_dir():
         raise ValueError(f"Cannot write {args.output!r}: its folder does not exist.")

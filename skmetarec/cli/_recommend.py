@@ -22,7 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=strategy_name,
         choices=STRATEGIES,
         metavar="NAME",
-        help=f"one of {', '.join(STRATEGIES)} (default: smoothed, or with --for meta-feature)",
+        help=f"one of {', '.join(STRATEGIES)} "
+        "(default: smoothed, or with --for meta-feature)",
     )
     parser.add_argument(
         "--top",
@@ -88,9 +89,7 @@ def run(args: argparse.Namespace) -> None:
                 : sum(row["total_cost"] <= args.budget for row in places)
             ]
             results["within_budget"] = fits
-            lines.append(
-                f"Tries that fit the budget of {args.budget:g}, at mean cost: {len(fits)}."
-            )
+            lines.append(f"Tries within {args.budget:g}, at mean cost: {len(fits)}.")
         if dataset is None:
             document |= results | {"places": places}
         else:
@@ -101,9 +100,7 @@ def run(args: argparse.Namespace) -> None:
             f"Later ones add under {WORTH} each, on average."
         )
     if name == "active":
-        lines.append(
-            "This strategy adapts after its first try: follow it with suggest() in Python."
-        )
+        lines.append("This strategy adapts after one try: in Python, call suggest().")
     emit(args, "\n".join(lines), document, rows)
 
 

@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 
 from .._solvers.greedy import greedy_order
 from .._solvers.low_rank import RANK, loadings
+from .._solvers.scaling import scaled_ranks
 from .._solvers.sums import row_blocks
 from .._solvers.ties import Ties
 from .._validation import (
@@ -130,7 +131,7 @@ class MetaFeatureStrategy(BaseStrategy):
         )
 
         features = features if weights is None else features[weights > 0]
-        # Merged and sorted, so that neither the order nor the repetition of rows counts.
+        # Merged and sorted, so that rows may come in any order, or as weights.
         table = (
             np.column_stack([np.nan_to_num(features, nan=np.inf), data.scores]) + 0.0
         )
@@ -146,7 +147,12 @@ class MetaFeatureStrategy(BaseStrategy):
                 csr_array((shares, (merged, np.arange(len(merged))))) @ data.cost
             )
         self._scores, self._options = data.scores[rows], {"trust": 1 - SMOOTHING / 2}
-        self._grow(features[rows], self._scores.astype(np.float64))
+        outputs = self._scores.astype(np.float64)
+        if self._cost is not None:
+            # What is cheap on a dataset tells it apart as much as what scores well.
+            shares = scaled_ranks(self._cost) * (np.ptp(outputs, axis=1).max() or 1)
+            outputs = np.hstack([outputs, shares])
+        self._grow(features[rows], outputs)
         if data.binary:
             self._scores, self._options = (
                 (1 - SMOOTHING) * self._scores,
@@ -207,7 +213,7 @@ class MetaFeatureStrategy(BaseStrategy):
         self._members = csr_array(members / np.where(totals, totals, 1)[:, None])
 
     def _ranks(self, features: NDArray[Any]) -> NDArray[np.float32]:
-        """Return ranks among past datasets: random cuts suit them, whatever the unit."""
+        """Return ranks among past datasets, which random cuts suit in any unit."""
         ranks = np.empty(features.shape, dtype=np.float32)
         for known, column, out in zip(self._sorted, features.T, ranks.T, strict=True):
             out[:] = known.searchsorted(column, "left") + known.searchsorted(
@@ -254,8 +260,8 @@ class MetaFeatureStrategy(BaseStrategy):
     def _required(self, y: Any) -> Any:
         if y is None:
             raise ValueError(
-                "MetaFeatureStrategy requires y to be passed, but the target y is None. "
-                "X is the meta-features, and y the scores."
+                "MetaFeatureStrategy requires y to be passed, but the target y is "
+                "None. X is the meta-features, and y the scores."
             )
         return y
 
