@@ -15,7 +15,7 @@ SEVEN = ("statlog", "automl", "artificial", "openml", "autodl", "oboe", "weka")
 
 
 def _table(path):
-    return pd.read_csv(DATA / path, index_col=0, dtype=str)
+    return pd.read_csv(DATA / path, index_col=0, dtype=str).astype(float)
 
 
 def _weka():
