@@ -46,7 +46,8 @@ class WinnerReport:
     phi : PhiEstimate or None
         The noise; None for identical phases or fewer than three teams in both.
     suggested_k : int or None
-        The best k at that noise; None if the phases agree no better than chance.
+        The best k at that noise; all the teams if the phases agree no better than
+        chance.
     n_resamples : int
         The number of resamples behind "win_share", or 0.
     phases : list of dict
@@ -178,7 +179,10 @@ class WinnerReport:
             "team": list(map(str, shown.index.tolist())),
         }
         for label, phase in zip(("dev", "final"), self.phases, strict=True):
-            columns[f"{label} {phase['ranked_by']}"] = _numbers(shown[f"{label}_score"])
+            scores = _numbers(
+                shown[f"{label}_score"], 6 if phase["n_tasks"] > 1 else 12
+            )
+            columns[f"{label} {phase['ranked_by']}"] = scores
             columns[f"{label} place"] = _numbers(shown[f"{label}_rank"])
         if self.k is not None or self.baseline is not None:
             columns["advanced"] = np.where(shown["advanced"], "yes", "no").tolist()
@@ -210,8 +214,12 @@ class WinnerReport:
     def _suggestion(self, limit: int | None) -> str:
         if self.phi is None:
             return "No k is suggested: that takes two different phases and three teams."
-        if self.suggested_k is None:
-            return "No k is suggested: the phases agree no better than chance."
+        winners = _listed(self.suggested_winners, limit)
+        if math.isinf(self.phi.phi):
+            return (
+                f"The data suggest k = {self.suggested_k}, won by {winners}: the phases "
+                "agree no better than chance, so no cut is justified."
+            )
         n = self.phi.n_teams
         low, high = (
             min(optimal_k(phi), n) if math.isfinite(phi) else n
@@ -219,9 +227,8 @@ class WinnerReport:
         )
         plausible = f" (plausibly {low} to {high})" if low < high else ""
         return (
-            f"The data suggest k = {self.suggested_k}{plausible}, won by "
-            f"{_listed(self.suggested_winners, limit)}. A small k rewards overfitting "
-            "the development phase, and cheating in it."
+            f"The data suggest k = {self.suggested_k}{plausible}, won by {winners}. A "
+            "small k rewards overfitting the development phase, and cheating in it."
         )
 
 
@@ -239,8 +246,9 @@ def _listed(winners: list[Any], limit: int | None) -> str:
     return (_some(winners, limit) or "nobody") + " (tied)" * (len(winners) > 1)
 
 
-def _numbers(column: pd.Series) -> list[str]:
-    return ["-" if math.isnan(value) else f"{value:.7g}" for value in column.tolist()]
+def _numbers(column: pd.Series, digits: int = 12) -> list[str]:
+    spec = f".{digits}g"
+    return ["-" if math.isnan(x) else format(x, spec) for x in column.tolist()]
 
 
 def _one_line(text: str) -> str:

@@ -289,13 +289,16 @@ def _suggest_k(
     if len(d) < 3:
         return None, None
     estimate = phi_between(d, f)
-    if estimate.distance > 2 / 3 * math.comb(len(d), 2):
+    # A few teams are often reversed by chance: that is no cause to doubt the files.
+    stated = all(board.direction_stated for board in contest.boards)
+    opposite = estimate.distance > 2 / 3 * math.comb(len(d), 2)
+    if opposite and (len(d) >= 10 or not stated):
         contest.notes.append(
             "The two phases put most pairs of teams in opposite order. Check the "
             "direction of each score."
         )
     if math.isinf(estimate.phi):
-        return estimate, None
+        return estimate, int(dev.scored.sum())
     return estimate, min(optimal_k(estimate.phi), len(d))
 
 

@@ -195,6 +195,7 @@ def test_suspect_phases_are_pointed_out():
     assert same.suggested_k is None
     opposite = select_winners(DEV, {team: -score for team, score in DEV.items()})
     assert "opposite order" in opposite.notes[0]
+    assert (opposite.suggested_k, opposite.suggested_winners) == (4, ["dot"])
 
 
 def test_opposite_directions_must_both_be_stated():

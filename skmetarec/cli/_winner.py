@@ -1,0 +1,119 @@
+"""The command `winner`: from two leaderboards to a podium, with its reasons."""
+
+import argparse
+from pathlib import Path
+
+from ._options import count
+from ._output import add_output_arguments, check_outputs, emit, to_json
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the command's arguments."""
+    parser.add_argument(
+        "dev",
+        metavar="DEV",
+        help="the development (public) leaderboard: from Kaggle, Codabench or CodaLab, "
+        "or any table with a row per team and a column per task",
+    )
+    parser.add_argument(
+        "final", metavar="FINAL", help="the final (private) leaderboard"
+    )
+
+    group = parser.add_argument_group("rule (default: rank by the final phase alone)")
+    group.add_argument(
+        "-k",
+        type=count,
+        help="only the K best of the development phase advance, with all tied at the cut",
+    )
+    group.add_argument(
+        "--baseline",
+        metavar="NAME",
+        help="only teams that beat this entry in the development phase advance",
+    )
+    group.add_argument(
+        "--podium",
+        type=count,
+        default=3,
+        metavar="N",
+        help="the number of winners (default: 3)",
+    )
+    group.add_argument(
+        "--aggregate",
+        choices=("rank", "score"),
+        default="rank",
+        help="with several tasks, go by mean rank (the default) or by mean score",
+    )
+
+    group = parser.add_argument_group("reading (needed only where a file is unclear)")
+    direction = group.add_mutually_exclusive_group()
+    for way in "lower", "higher":
+        direction.add_argument(
+            f"--{way}-is-better",
+            dest="greater_is_better",
+            action="store_const",
+            const=way == "higher",
+            help=f"{way} scores are better, in both phases",
+        )
+    for flag, what in ("score", "column or metric"), ("sheet", "sheet of a workbook"):
+        group.add_argument(
+            f"--{flag}",
+            action="append",
+            metavar="NAME",
+            help=f"the {what} to read; give it twice for DEV and FINAL in turn",
+        )
+    group.add_argument(
+        "--team", metavar="COLUMN", help="the column that names the teams"
+    )
+    group.add_argument(
+        "--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,"
+    )
+    add_output_arguments(parser, ".md, .json or .csv")
+
+
+def run(args: argparse.Namespace) -> None:
+    """Read the two phases, apply the rule, and report."""
+    files = [args.dev, args.final]
+    check_outputs(args, files, (".md", ".json", ".csv"))
+    scores, sheets = _per_phase(args, "score"), _per_phase(args, "sheet")
+
+    from ..competition import select_winners
+    from ..io import read_leaderboard
+
+    dev, final = (
+        read_leaderboard(
+            file,
+            greater_is_better=args.greater_is_better,
+            score=score,
+            team=args.team,
+            sheet=sheet,
+            decimal=args.decimal,
+        )
+        for file, score, sheet in zip(files, scores, sheets, strict=True)
+    )
+    report = select_winners(
+        dev,
+        final,
+        args.k,
+        n_winners=args.podium,
+        baseline=args.baseline,
+        aggregate=args.aggregate,
+    )
+    if args.plot is not None:
+        from ..plotting import TopKCurveDisplay
+        from ..plotting._canvas import plot_file
+
+        with plot_file(args.plot) as ax:
+            TopKCurveDisplay.from_report(report, ax=ax)
+    if args.output is not None and args.output.lower().endswith(".md"):
+        Path(args.output).write_text(report.to_markdown(), encoding="utf-8")
+    elif args.output is not None:
+        document = report.to_dict()
+        return emit(args, str(report), document, document["teams"])
+    print(to_json(report.to_dict()) if args.json else report)
+
+
+def _per_phase(args: argparse.Namespace, option: str) -> list[str | None]:
+    values = getattr(args, option) or [None]
+    if len(values) > 2:
+        raise ValueError(f"Got --{option} {len(values)} times, expected once or twice.")
+    return [values[0], values[-1]]
