@@ -1,5 +1,6 @@
 """The greedy strategies against their peers, and against reading the matrix."""
 
+from contextlib import redirect_stdout
 from functools import partial
 
 import numpy as np
@@ -45,8 +46,8 @@ def binary():
         X = sample(shape, density)
         fit = partial(sk.GreedyStrategy().fit, X)
         print(
-            f"Greedy, {shape} at {density}: {seconds(fit) / seconds(X.sum):.1f}× X.sum()"
-            f" (≤ 4), memory {peak_bytes(fit) / X.nbytes:.2f}× the matrix (≤ 1)"
+            f"Greedy, {shape} at {density}: {seconds(fit) / seconds(X.sum):.1f}× "
+            f"X.sum() (≤ 4), memory {peak_bytes(fit) / X.nbytes:.2f}× the matrix (≤ 1)"
         )
 
 
@@ -78,13 +79,16 @@ def real():
         )
         gap = abs(meta_learning_curve(X, strategy.order_)[:32] - theirs).max()
         print(
-            f"Greedy, {name}: {peer / ours:.1f}× faster than submodlib (≥ 2); curves differ by {gap:.0e}"
+            f"Greedy, {name}: {peer / ours:.1f}× faster than submodlib (≥ 2);"
+            f" curves differ by {gap:.0e}"
         )
     # FLAML stops once its portfolio is good enough, so ours gets as many places.
     regrets = pd.DataFrame(1 - matrices["openml"].T)
     portfolio = partial(construct_portfolio, regrets, None, 0.01)
-    fit = partial(sk.GreedyStrategy(n_queries=len(portfolio())).fit, matrices["openml"])
-    print(f"Greedy, openml: {seconds(portfolio) / seconds(fit):.0f}× faster than FLAML")
+    with redirect_stdout(None):
+        places, peer = len(portfolio()), seconds(portfolio)
+    ours = seconds(partial(sk.GreedyStrategy(n_queries=places).fit, matrices["openml"]))
+    print(f"Greedy, openml: {peer / ours:.0f}× faster than FLAML")
 
 
 def loop_of_runs(X):
@@ -121,14 +125,20 @@ def leave_one_out():
 
 def generalising():
     S, y = load("oboe"), successes("oboe")
-    for name, X, target in ("scores", S, None), ("successes", S, y):
-        greedy = seconds(partial(sk.GreedyStrategy().fit, S if target is None else y))
+    for name, X, target in (
+        ("scores", S, None),
+        ("both", S, y),
+        ("successes", y, None),
+    ):
+        greedy = seconds(partial(sk.GreedyStrategy().fit, X, target))
         smoothed = seconds(partial(sk.SmoothedGreedyStrategy().fit, X, target))
         active = sk.ActiveStrategy().fit(X, target)
-        row = np.where(np.isin(np.arange(S.shape[1]), active.order_[:5]), S[0], np.nan)
+        row = np.where(np.isin(np.arange(S.shape[1]), active.order_[:5]), X[0], np.nan)
+        suggest = seconds(partial(active.suggest, row))
         print(
-            f"Oboe {name}, in Greedy fits: Smoothed's fit {smoothed / greedy:.1f} (≤ 50),"
-            f" Active's suggest {seconds(partial(active.suggest, row)) / greedy:.2f} (≤ 1)"
+            f"Oboe {name}, in Greedy fits:"
+            f" Smoothed's fit {smoothed / greedy:.1f} (≤ 50),"
+            f" Active's suggest {suggest / greedy:.2f} (≤ 1)"
         )
     S = np.random.default_rng(0).random((10_000, 1000))
     y = S > 0.9
@@ -137,9 +147,8 @@ def generalising():
         (sk.ActiveStrategy(), S),
         (sk.MetaFeatureStrategy(), S[:, :50]),
     ):
-        print(
-            f"{strategy}, 10000 × 1000: {peak_bytes(partial(strategy.fit, X, y)) / 1e9:.2f} GB of arrays (≤ 2)"
-        )
+        peak = peak_bytes(partial(strategy.fit, X, y))
+        print(f"{strategy}, 10000 × 1000: {peak / 1e9:.2f} GB of arrays (≤ 2)")
 
 
 def main():

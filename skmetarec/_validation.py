@@ -180,7 +180,7 @@ def check_number(
 
 def check_choice(value: Any, name: str, choices: Sequence[Any]) -> None:
     """Refuse a parameter that is not one of `choices`."""
-    if not (np.isscalar(value) or value is None) or value not in choices:
+    if not (isinstance(value, str) or np.ndim(value) == 0) or value not in choices:
         raise ValueError(
             f"Got {name}={value!r}, expected one of {', '.join(map(repr, choices))}."
         )

@@ -26,7 +26,7 @@ class Gains(Protocol):
 
 def near_top(gains: NDArray[Any], tolerance: float = TOLERANCE) -> NDArray[np.intp]:
     """Return the columns with the largest gain, if it is positive."""
-    top = gains[gains.argmax()]
+    top = gains.item(gains.argmax())
     return (gains >= top * (1 - tolerance) if top > 0 else gains > 0).nonzero()[0]
 
 
@@ -36,18 +36,10 @@ class CountGains:
     def __init__(self, X: NDArray[np.bool_], sums: NDArray[Any]) -> None:
         self.X = np.ascontiguousarray(X)
         self.gains = sums.astype(np.int64)
-        # Reading a column of X touches a cache line per row; eight rows to a byte
-        # touch an eighth as many. Row k * stride + i is bit k of byte i.
-        self.stride = stride = -(-len(X) // 8)
-        self.packed = np.zeros((stride, X.shape[1]), dtype=np.uint8)
-        octets = self.X.view(np.uint8)
-        for rows in row_blocks(stride, X.shape[1], 2 * BLOCK_CELLS):
-            block = self.packed[rows]
-            for bit in range(7, -1, -1):
-                part = octets[bit * stride : (bit + 1) * stride][rows]
-                block += block
-                block[: len(part)] += part
-        self.unsolved = np.full(stride, 255, dtype=np.uint8)
+        # Reading a column of a large X misses the cache at every row. With eight rows
+        # to a byte it does so an eighth as often.
+        self.flags = _pack(self.X) if X.size > 4 * BLOCK_CELLS else self.X
+        self.unsolved = ~np.zeros(len(self.flags), dtype=self.flags.dtype)
 
     def leaders(self) -> NDArray[np.intp]:
         """Return the columns that solve the most new rows."""
@@ -55,13 +47,29 @@ class CountGains:
 
     def take(self, column: int) -> None:
         """Remove the rows that `column` solves from all counts."""
-        new = self.packed[:, column] & self.unsolved
+        new = self.flags[:, column] & self.unsolved
         self.unsolved ^= new
+        if self.flags is self.X:
+            self.gains -= count_columns(self.X.compress(new, axis=0))
+            return
         octets = (new != 0).nonzero()[0]
         bits = np.unpackbits(new[octets], bitorder="little").view(bool).nonzero()[0]
-        rows = (bits & 7) * self.stride + octets[bits >> 3]
+        rows = (bits & 7) * len(new) + octets[bits >> 3]
         for part in row_blocks(len(rows), len(self.gains), 8 * BLOCK_CELLS):
             self.gains -= count_columns(self.X.take(rows[part], axis=0))
+
+
+def _pack(X: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    """Make row k * len(result) + i bit k of row i; np.packbits is far slower."""
+    stride = -(-len(X) // 8)
+    packed = np.zeros((stride, X.shape[1]), dtype=np.uint8)
+    for rows in row_blocks(*packed.shape, 2 * BLOCK_CELLS):
+        block = packed[rows]
+        for bit in range(7, -1, -1):
+            part = X.view(np.uint8)[bit * stride : (bit + 1) * stride][rows]
+            block += block
+            block[: len(part)] += part
+    return packed
 
 
 class ScoreGains:
@@ -90,11 +98,11 @@ class ScoreGains:
             excess = self.X[rows] - self.best[rows, None]
             self.gains += self.weights[rows] @ np.maximum(excess, 0, out=excess)
         self.gains[self.taken] = 0
-        self.scale = self.gains.max()
+        self.scale = float(self.gains.max())
 
     def leaders(self) -> NDArray[np.intp]:
         """Return the columns that raise the curve most."""
-        top = self.gains[self.gains.argmax()]
+        top = self.gains.item(self.gains.argmax())
         if top <= RECOUNT * self.scale:
             self._count()
             return near_top(self.gains)

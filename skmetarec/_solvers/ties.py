@@ -17,7 +17,7 @@ def levels(values: NDArray[Any], scale: float = 0.0) -> NDArray[np.intp]:
 
     `scale` is the size of the terms behind the values, where they may cancel.
     """
-    order = np.argsort(-values)
+    order = values.argsort()[::-1]
     ranked = values[order]
     steps = ranked[:-1] - ranked[1:] > RELATIVE_TOLERANCE * (np.abs(ranked[1:]) + scale)
     ranks = np.zeros(len(values), dtype=np.intp)
@@ -71,7 +71,8 @@ class Ties:
 
     def sort(self, ranks: NDArray[Any]) -> NDArray[np.intp]:
         """Order all columns by increasing `ranks`, breaking their ties."""
-        return np.lexsort((self._draw(self.key), ranks))
+        by_key = self._draw(self.key).argsort()
+        return by_key[ranks[by_key].argsort(kind="stable")]
 
     def complete(self, head: ArrayLike, ranks: Any = 0) -> NDArray[np.intp]:
         """Append to the first places of an order all other columns, by `ranks`."""

@@ -231,7 +231,9 @@ class BaseStrategy(BaseEstimator):
         names = column_names(X)
         if reset:
             array = check_scores(X)
-            validate_data(self, X, skip_check_array=True)
+            self.n_features_in_ = array.shape[1]
+            if names is not None or hasattr(self, "feature_names_in_"):
+                validate_data(self, X, skip_check_array=True)
             self._columns = names
             return array
         if names is not None and names != self._columns:
