@@ -160,7 +160,7 @@ def fetch_da_matrix(
     >>> fetch_da_matrix("statlog").scores.shape  # doctest: +SKIP
     (21, 24)
     """
-    check_choice("name", name, tuple(_SOURCES))
+    check_choice(name, "name", tuple(_SOURCES))
     source = _SOURCES[name]
     folder = Path(get_data_home(data_home), "skmetarec", name)
     first, *rest = (

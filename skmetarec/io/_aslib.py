@@ -12,7 +12,7 @@ import pandas as pd
 from ._features import table_features
 from ._grid import from_text
 from ._results import Direction, Results, check_size, matrix
-from ._runs import pivot, read_axis
+from ._runs import cell_numbers, pivot, read_axis
 from ._table import Table
 from ._vocabulary import count, key, listing, option
 
@@ -196,7 +196,9 @@ def read_scenario(
     check_size(table, len(axes[0].names), len(axes[1].names))
 
     def gather(values: np.ndarray) -> pd.DataFrame:
-        return matrix(pivot(axes[0], axes[1], values), axes[0].names, axes[1].names)
+        return matrix(
+            pivot(cell_numbers(*axes), values, axes), axes[0].names, axes[1].names
+        )
 
     maximize, is_runtime = measures[name]
     way = Direction(maximize, f"from the scenario's description of {name!r}")

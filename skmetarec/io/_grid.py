@@ -8,6 +8,7 @@ from itertools import islice, zip_longest
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from ._numbers import is_number, is_word
@@ -15,17 +16,20 @@ from ._table import Table, is_blank
 from ._vocabulary import KNOWN, key, names_a_measure
 
 _HEAD = 60  # The header is looked for in this many rows.
-_UNIT = re.compile(r"|[(\[].*[)\]]|%|units?|s|ms|sec|seconds|:?-{3,}:?", re.IGNORECASE)
+_UNIT = re.compile(r"|[(\[].*[)\]]|%|units?|ms|sec|seconds|:?-+:?", re.IGNORECASE)
 
 
-def from_text(data: bytes, source: str, separator: str | None = None) -> Table:
+def from_text(
+    data: bytes | memoryview, source: str, separator: str | None = None
+) -> Table:
     """Read delimited text."""
-    stream = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", newline="")
+    stream = io.TextIOWrapper(pa.BufferReader(data), encoding="utf-8-sig", newline="")
     lines = list(islice(stream, _HEAD))
     separator = separator or _separator(lines)
     if separator == " ":
-        data = b"\n".join(b" ".join(line.split()) for line in data.splitlines())
+        data = b"\n".join(b" ".join(line.split()) for line in bytes(data).splitlines())
         lines = [" ".join(line.split()) + "\n" for line in lines]
+        lines = [re.sub(r"^# (\S+)", r'"# \1"', line) for line in lines]
     head = _split(lines, separator)
     if head != list(csv.reader(lines, delimiter=separator)) and '"' in "".join(lines):
         # Arrow takes a quote that follows a space for part of the cell.
@@ -44,12 +48,14 @@ def from_text(data: bytes, source: str, separator: str | None = None) -> Table:
         ragged[row.number] = row.text
         return "skip"
 
+    if np.frombuffer(data, np.uint8).max() > 127:
+        str(data, "utf-8")  # Arrow is spared its slower check.
     parsed = pyarrow.csv.read_csv(
-        pa.BufferReader(data if data.endswith(b"\n") else data + b"\n"),
+        pa.BufferReader(data),
         pyarrow.csv.ReadOptions(
             column_names=names,
             use_threads=False,  # With threads, ragged rows come without their number.
-            block_size=min(1 << 30, max(1 << 22, 1000 * max(map(len, lines)))),
+            block_size=min(1 << 30, max(1 << 20, 1000 * max(map(len, lines)))),
         ),
         pyarrow.csv.ParseOptions(
             delimiter=separator,
@@ -57,10 +63,12 @@ def from_text(data: bytes, source: str, separator: str | None = None) -> Table:
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
         ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+        ),
     )
     columns = parsed.columns
-    widths = np.full(len(parsed) + len(ragged), n_columns)
+    widths = np.full(len(parsed) + len(ragged), n_columns, np.int32)
     if ragged:
         rows = [_split([text], separator)[0] for text in ragged.values()]
         if any("\n" in cell for row in rows for cell in row[-1:]):
@@ -150,6 +158,7 @@ def _find_table(
     titles = [" ".join(filter(None, row)) for row in head[:top] + head[top + 1 : start]]
 
     header = head[top] if headed else [str(j) for j in range(len(head[top]))]
+    header[0] = header[0].removeprefix("# ")  # As numpy.savetxt writes it.
     body = [row for row in head[start:] if any(row)]
     # R's write.table leaves out the corner cell above the row names.
     cornerless = all(
@@ -162,11 +171,13 @@ def _find_table(
         header + [""] * (len(columns) - len(header)),
         columns,
         source,
-        np.arange(start, len(widths)) + 1,
+        np.arange(start + 1, len(widths) + 1, dtype=np.int32),
     )
     table.titles, table.headed = list(filter(None, titles)), headed
     table.short = widths[start:] < max(j + 1 for j, name in enumerate(header) if name)
 
+    if not len(table):
+        return table
     for j in range(len(header), len(columns)):
         extra = ~is_blank(columns[j])
         if extra.any():
@@ -184,11 +195,12 @@ def _find_table(
         empty = [j for j in empty if not used[0] < j < used[-1]]
     table = table.without(empty)
 
-    blank = np.arange(len(table))
-    for j, cells in enumerate(table.columns):
-        blank = blank[is_blank(cells.take(blank) if j else cells)]
+    # Only a row whose first cell sorts before every visible character can be blank.
+    blank = np.flatnonzero(pc.less(table.columns[0], "!"))
+    for cells in table.columns:
         if not len(blank):
             return table
+        blank = blank[is_blank(cells.take(blank))]
     keep = np.ones(len(table), bool)
     keep[blank] = False
     return table.keep_rows(keep)
@@ -206,10 +218,13 @@ def _find_header(head: list[list[str]]) -> tuple[int, bool]:
     """Give the table's first row, and whether that row is a header."""
     left = min(next(j for j, c in enumerate(row) if c) for row in head if any(row))
     head = [row[left:] for row in head]
+
     # A title is narrow, while a header names nearly every column but the first.
+    width = Counter(len(row) for row in head[::-1] if any(row)).most_common(1)[0][0]
+    remarks = [bool(row) and row[0].partition(" ")[0] == "#" for row in head]
     spans = [
-        0 if row[:1] == ["#"] and len(row) > len(head[-1]) else sum(map(bool, row[1:]))
-        for row in head
+        0 if remark and len(row) != width else sum(map(bool, row[1:]))
+        for row, remark in zip(head, remarks, strict=True)
     ]
     wide = [i for i, span in enumerate(spans) if 2 * span > max(spans)]
     if not wide:
@@ -236,7 +251,8 @@ def _find_header(head: list[list[str]]) -> tuple[int, bool]:
             return len(named), key(head[i][0]) in KNOWN, n_known(i)
 
         roles = [i for i in worded if sum(key(c) in KNOWN for c in head[i][:100]) > 1]
-        return max(roles or worded, key=merit), True
+        worded = roles or [i for i in worded if not remarks[i]] or worded
+        return max(worded, key=merit), True
 
     top = wide[0]
     if _names_columns(head[top], [head[i] for i in wide[1:]]):
@@ -245,7 +261,8 @@ def _find_header(head: list[list[str]]) -> tuple[int, bool]:
     for i in range(top - 1, -1, -1):
         sparse = len(head[i]) == len(head[top]) and any(map(is_number, head[i]))
         if any(head[i]) and not sparse:
-            return (i, True) if spans[i] > 1 and not has_number(i) else (top, False)
+            named = (spans[i] > 1 or n_known(i) > 1) and not has_number(i)
+            return (i, True) if named else (top, False)
         top = i if sparse else top
     return top, False
 
@@ -253,16 +270,21 @@ def _find_header(head: list[list[str]]) -> tuple[int, bool]:
 def _names_columns(row: list[str], below: list[list[str]]) -> bool:
     """Tell whether a first row that holds numbers is a header all the same."""
     corner, cells = row[0], [cell for cell in row[1:] if cell]
+    if _is_fraction(corner):
+        return False
     if key(corner) in KNOWN or sum(map(is_word, cells)) * 2 >= max(len(cells), 1):
         return True
     if not corner and any(is_word(other[0]) for other in below):
         return True
-    if not all(c.isdigit() or is_word(c) for c in cells) or len(set(cells)) < len(
-        cells
-    ):
+    if any(map(_is_fraction, cells)) or len(set(cells)) < len(cells):
         return False
     counting = cells == [str(j + (corner == "0")) for j in range(len(cells))]
     if not corner and counting:
         return True
-    fractions = any(is_number(c) and not c.isdigit() for r in below for c in r[1:100])
-    return fractions and (not is_number(corner) or (counting and len(cells) > 1))
+    fractions = any(_is_fraction(cell) for other in below for cell in other[1:100])
+    named = (is_word(corner) or not corner) and any(map(is_number, cells))
+    return fractions and (named or (counting and len(cells) > 1))
+
+
+def _is_fraction(cell: str) -> bool:
+    return is_number(cell) and not cell.isalnum()

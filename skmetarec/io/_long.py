@@ -8,9 +8,16 @@ import numpy as np
 from . import _vocabulary as vocabulary
 from ._measures import choose_measure
 from ._results import Results, check_size, drop_infinities, matrix
-from ._runs import Axis, charge_absent_folds, combine, merge_spellings, pivot, read_axis
-from ._table import Table, is_blank
-from ._vocabulary import count, key, listing, option
+from ._runs import (
+    cell_numbers,
+    charge_absent_folds,
+    combine,
+    merge_spellings,
+    pivot,
+    read_axis,
+)
+from ._table import Axis, Table, is_blank
+from ._vocabulary import are_summaries, count, key, listing, option
 
 
 class Roles(NamedTuple):
@@ -83,41 +90,41 @@ def read_long(
     drop_infinities(table, values, [measure.column])
     values[_failed(table, measure.column)] = np.nan
 
-    cells = datasets.codes * len(algorithms.names) + algorithms.codes
+    cells = cell_numbers(datasets, algorithms)
     _check_settings(table, roles, cells, rows)
-    means = pivot(datasets, algorithms, values, rows)
+    axes, costs = (datasets, algorithms), None
+    names = datasets.names, algorithms.names
+    if measure.times is not None:
+        known = np.isfinite(measure.times)
+        if known.any():
+            costs = matrix(pivot(cells[known], measure.times[known], axes), *names)
+    if not rows.all():
+        cells, values = cells[rows], values[rows]
+    means = pivot(cells, values, axes)
     failed = np.isnan(values)
-    if (failed & rows).any():
-        spoilt = cells[np.isnan(means.ravel()[cells]) & ~failed & rows]
-        if len(spoilt):
-            n = len(np.unique(spoilt))
+    if failed.any():
+        spoilt = np.zeros(means.size, bool)
+        spoilt[cells[~failed]] = True
+        if n := np.count_nonzero(spoilt & np.isnan(means.ravel())):
             notes.append(f"{count(n, 'cell')} missing because some of the runs failed")
     for j in _folds(table, roles)[:1]:
-        n = charge_absent_folds(
-            means, cells[rows], table.codes(j)[0][rows], values[rows]
-        )
-        if n:
+        folds = table.codes(j).codes[slice(None) if rows.all() else rows]
+        if n := charge_absent_folds(means, cells, folds, values):
             notes.append(
                 f"absent folds count as the worst result in {count(n, 'cell')}"
             )
 
-    names = datasets.names, algorithms.names
-    layout = f"{count(int(rows.sum()), 'run')} of {measure.name!r} in a long table"
-    results = Results(matrix(means, *names), measure.direction, layout, notes)
-    if measure.times is not None:
-        known = np.isfinite(measure.times)
-        results.costs = matrix(
-            pivot(datasets, algorithms, measure.times, known), *names
-        )
-    return results
+    layout = f"{count(len(values), 'run')} of {measure.name!r} in a long table"
+    return Results(matrix(means, *names), measure.direction, layout, notes, costs)
+
+
+def _repeats(table: Table) -> list[int]:
+    """Find the columns that count repeats; a run's id differs for any two runs."""
+    return [j for j in table.find(vocabulary.REPEAT) if table.keys[j] != "runid"]
 
 
 def _folds(table: Table, roles: Roles) -> list[int]:
     return [j for j in table.find(vocabulary.FOLD) if j not in sum(roles, [])]
-
-
-def _is_summary(name: str) -> bool:
-    return len(name) < 30 and bool(vocabulary.SUMMARY.fullmatch(key(name)))
 
 
 def _read_names(table: Table, roles: Roles) -> tuple[Table, Axis, Axis]:
@@ -127,13 +134,15 @@ def _read_names(table: Table, roles: Roles) -> tuple[Table, Axis, Axis]:
     dropped = np.zeros(len(table), bool)
     labelled = [axes[0], *(table.codes(j) for j in _folds(table, roles))]
     for codes, names in labelled:
-        totals = np.array([_is_summary(name) for name in names])
+        totals = are_summaries(names)
         if totals.any():
             dropped |= totals[codes]
             table.notes.append(f"left out {listing(np.array(names)[totals])}")
 
     def called(axis: Axis, name: str) -> np.ndarray:
-        return axis.codes == (axis.names.index(name) if name in axis.names else -1)
+        if name not in axis.names:
+            return np.zeros(len(table), bool)
+        return axis.codes == axis.names.index(name)
 
     headers = [table.header[columns[0]] for columns in roles]
     dropped |= called(axes[0], headers[0]) & called(axes[1], headers[1])
@@ -141,7 +150,7 @@ def _read_names(table: Table, roles: Roles) -> tuple[Table, Axis, Axis]:
     if nameless.any():
         rest = table.keep_rows(nameless)
         filled = sum(~is_blank(cells) for cells in rest.columns)
-        totals = np.array([_is_summary(name) for name in rest.names(0)])
+        totals = are_summaries(rest.names(0))
         wrong = (filled > 1) & ~totals
         if wrong.any():
             i = int(np.flatnonzero(nameless)[wrong.argmax()])
@@ -154,8 +163,9 @@ def _read_names(table: Table, roles: Roles) -> tuple[Table, Axis, Axis]:
     if dropped.any():
         table = table.keep_rows(~dropped)
         axes = [read_axis(table, columns) for columns in roles]
-    datasets = merge_spellings(axes[0], axes[1], table.notes)
-    return table, datasets, merge_spellings(axes[1], datasets, table.notes)
+    repeats = [table.codes(j) for j in _repeats(table)]
+    datasets = merge_spellings(axes[0], [axes[1], *repeats], table.notes)
+    return table, datasets, merge_spellings(axes[1], [datasets, *repeats], table.notes)
 
 
 def _failed(table: Table, score: int) -> np.ndarray:
@@ -186,6 +196,7 @@ def _check_settings(
     names = vocabulary.SETTING + vocabulary.DATASET + vocabulary.ALGORITHM
     taken = sum(roles, []) + table.find(vocabulary.METRIC)
     settings = [j for j in table.find(names) if j not in taken]
+    settings = [j for j in settings if table.keys[j] != "models"]  # An ensemble's size.
     # A split is a repeat, unless it parts training from testing.
     settings = [
         j
@@ -196,8 +207,7 @@ def _check_settings(
     varying = [(j, coded) for j in settings if len((coded := table.codes(j))[1]) > 1]
     if not varying:
         return
-    repeats = [j for j in table.find(vocabulary.REPEAT) if j not in settings]
-    repeats = [j for j in repeats if table.keys[j] != "runid"]
+    repeats = [j for j in _repeats(table) if j not in settings]
     runs = combine(cells[rows], *(table.codes(j)[0][rows] for j in repeats))
     runs = combine(runs, np.zeros_like(runs))
     for j, (codes, labels) in varying:

@@ -6,8 +6,7 @@ import numpy as np
 
 from . import _vocabulary as vocabulary
 from ._results import Direction, settle_direction
-from ._runs import Axis
-from ._table import Table
+from ._table import Axis, Table
 from ._vocabulary import direction, is_time, key, listing, option
 
 
@@ -33,7 +32,12 @@ def choose_measure(
     metric = [j for j in metric if table.is_text(j)][:1]
     taken = taken + metric + table.find(vocabulary.REPEAT + vocabulary.SETTING)
     free = [j for j, name in enumerate(table.header) if name and j not in taken]
-    codes, metrics = table.codes(metric[0]) if metric else (None, [])
+    codes: np.ndarray | None = None
+    metrics: list[str] = []
+    if metric:
+        codes, metrics = table.codes(metric[0])
+        spelling = {key(name): name for name in metrics}
+        codes, metrics = Axis.of(codes, [spelling[key(name)] for name in metrics])
 
     wanted = None
     if score is not None and not table.find([key(score)]):
@@ -115,9 +119,19 @@ def _score_column(table: Table, free: list[int], has_metric: bool) -> int:
         or "score" in vocabulary.words(header[j])
     ]
     rest = [j for j in rest if keys[j] not in ("timeout", "cutoff", "failed")]
-    # A named column of words is still the score: the stray word is then reported.
-    worded = [j for j in free if keys[j] in vocabulary.SCORE or direction(header[j])]
-    found = searched or named or rest or timed or numeric or worded
+    # A column that is named as a score is one, even if it holds no number. Only
+    # "error" and "result" can be a message or a verdict beside a run time.
+    worded = [
+        j
+        for j in free
+        if keys[j] in vocabulary.SCORE or vocabulary.names_a_measure(header[j])
+    ]
+    sure = [
+        j
+        for j in worded
+        if keys[j] not in ("error", "result") and not is_time(header[j])
+    ]
+    found = searched or named or sure or rest or timed or numeric or worded
     if len(found) == 1:
         return found[0]
     if found:

@@ -11,11 +11,12 @@ from ._vocabulary import FAILED, option
 
 # Both `re` and Arrow read this: a number, its unit, then a spread or a rank.
 _NUMBER = (
-    r"^[*$ ]*(?P<number>[-+]?(?:(?:\d{1,3}(?:[ ']\d{3})+|\d+)(?:[.,]\d+)*\.?|[.,]\d+)"
-    r"(?:e[-+]?\d+)?|[-+]?inf(?:inity)?|true|false)[*$ ]*(?P<unit>%|ms|sec|s|min|h)?"
+    r"^[*$ ]*(?P<number>[-+]?(?:(?:\d{1,3}(?:[ ',.]\d{3})+|\d+)(?:[.,]\d+|\.)?|[.,]\d+)"
+    r"(?:e[-+]?\d+)?|[-+]?inf(?:inity)?|true|false)[*$ ]*(?:%|ms|sec|s|min|h)?"
     r"[*$†‡ ]*(?:(?:±|\+/?-|\\pm)[$ ]*[\d.,]+(?:e[-+]?\d+)? ?(?:%|ms|sec|s|min|h)?)?"
     r" *(?:[(\[][-±+\d.,% ]+[)\]])?[*$†‡ ]*$"
 )
+_COMMAS = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"
 _IS_NUMBER = re.compile(_NUMBER, re.IGNORECASE)
 _FAILED = pa.array(sorted({s for w in FAILED for s in (w, w.upper(), w.title())}))
 _SECONDS = {"ms": 1e-3, "min": 60.0, "h": 3600.0}
@@ -35,20 +36,34 @@ def to_numbers(
     cells: pa.ChunkedArray, place: Callable[[int], str], decimal: str | None
 ) -> np.ndarray:
     """Parse cells; failed runs become NaN, and a stray word is reported by `place`."""
-    if pa.types.is_string(cells.type):
-        cells = pc.if_else(
-            pc.is_in(cells, _FAILED), pa.scalar(None, pa.string()), cells
-        )
-        # A cast that fails on every cell is slow, so the first few are tried alone.
-        if decimal == "," or _cast(cells[:200]) is None:
-            return _parse(cells, place, decimal)
-    values = _cast(cells)
-    return _parse(cells, place, decimal) if values is None else values
-
-
-def _cast(cells: pa.ChunkedArray) -> np.ndarray | None:
-    try:
+    if not pa.types.is_string(cells.type):
         return np.require(pc.cast(cells, pa.float64(), safe=False), requirements="W")
+    # Plain numbers, by far the most usual, need only a cast. One that fails on every
+    # cell is slow, so the first few are tried alone.
+    plain = cells
+    if decimal == "," or (decimal is None and _shows_comma(cells[:200])):
+        pointed = pc.any(pc.match_substring(cells, ".")).as_py()
+        plain = None if pointed else pc.replace_substring(cells, ",", ".")
+    if plain is not None:
+        for failed in (_is_empty, lambda text: pc.is_in(text, _FAILED)):
+            likely = _cast(plain[:200], failed) is not None
+            if likely and (values := _cast(plain, failed)) is not None:
+                return values
+    return _parse(cells, place, decimal)
+
+
+def _is_empty(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.equal(pc.binary_length(cells), 0)
+
+
+def _shows_comma(cells: pa.ChunkedArray) -> bool:
+    return bool((_matches(cells, r"^-?\d*,\d+$") & ~_matches(cells, _COMMAS)).any())
+
+
+def _cast(cells: pa.ChunkedArray, failed: Callable) -> np.ndarray | None:
+    try:
+        cells = pc.if_else(failed(cells), pa.scalar(None, pa.string()), cells)
+        return np.require(pc.cast(cells, pa.float64()), requirements="W")
     except pa.ArrowInvalid:
         return None
 
@@ -77,7 +92,11 @@ def _parse(
     expected = "expected a number, or a blank, 'N/A' or 'timeout' for a failed run."
     refuse(np.asarray(parts.is_null()) & ~failed, expected)
 
-    number, unit = parts.flatten()
+    number = parts.flatten()[0]
+    # The first unit is the score's, even in "91 ± 2 %", but not one in brackets.
+    unit = pc.extract_regex(text, r"^[^(\[]*?\d[*$ ]*(?P<unit>%|ms|s|min|h)").flatten()[
+        0
+    ]
     for old, new in ((" ", ""), ("'", ""), ("true", "1"), ("false", "0")):
         number = pc.replace_substring(number, old, new)
     number = _with_decimal_point(number, decimal, refuse)
@@ -100,7 +119,7 @@ def _with_decimal_point(
     """Drop thousands separators and turn decimal commas into points."""
     comma, point = _matches(number, ","), _matches(number, r"\.")
     # In 1,234 and 1.234 the mark may be either; the other cells have to tell.
-    commas_group = _matches(number, r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$")
+    commas_group = _matches(number, _COMMAS)
     points_group = _matches(number, r"^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$")
     refuse(comma & point & ~commas_group & ~points_group, "expected a number.")
     if decimal is None:

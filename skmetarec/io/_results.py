@@ -96,8 +96,9 @@ def settle_direction(
         if True in said and False in said:
             raise table.error(
                 f"it mixes directions: higher is better for {said[True]!r} and lower "
-                f"for {said[False]!r}. Choose one measure with {option('score')}, or "
-                f"settle it with {option('direction')}."
+                f"for {said[False]!r}. Choose one measure with {option('score')}, leave "
+                f"a column out with {option('ignore')}, or settle it with "
+                f"{option('direction')}."
             )
         for higher in (True, False):
             if higher in said:

@@ -1,34 +1,17 @@
 """Gather single runs into the cells of a matrix, whatever their order."""
 
-import re
-import unicodedata
-from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from ._table import Table
+from .._solvers.sums import row_blocks
+from ._table import Axis, Table
 
-_DECORATION = re.compile(r"\x1b\[[\d;]*m|</?[a-z]+>|^[*`]+|[*`]{2,}$|\.$|\s")
-
-
-class Axis(NamedTuple):
-    """Sorted names, and each run's index among them."""
-
-    codes: np.ndarray
-    names: list[str]
-
-
-def sorted_axis(codes: np.ndarray, names: list[str]) -> Axis:
-    """Sort the names that are in use, as numbers if they all are."""
-    used = np.flatnonzero(np.bincount(codes, minlength=len(names))).tolist()
-    order = sorted(used, key=names.__getitem__)
-    if all(names[k].isdigit() for k in order):
-        order.sort(key=lambda k: len(names[k].lstrip("0")))
-    position = np.zeros(len(names), np.intp)
-    position[order] = np.arange(len(order))
-    return Axis(position[codes], [names[k] for k in order])
+# Terminal colours, HTML, Markdown, a final full stop and spaces.
+_DECORATION = r"\x1b\[[\d;]*m|</?[a-z]+>|&nbsp;|^[*`]+|[*`]{2,}$|[.`]$|\s"
 
 
 def combine(*codes: np.ndarray) -> np.ndarray:
@@ -43,7 +26,7 @@ def read_axis(table: Table, columns: list[int]) -> Axis:
     """Name runs by one column, or by several as "first (second, third)"."""
     parts = [table.codes(j) for j in columns]
     if len(parts) == 1:
-        return sorted_axis(*parts[0])
+        return parts[0]
     joint = combine(*(codes for codes, _ in parts))
     example = np.zeros(joint.max() + 1, np.intp)
     example[joint] = np.arange(len(joint))
@@ -52,25 +35,19 @@ def read_axis(table: Table, columns: list[int]) -> Axis:
         first, *rest = (labels[codes[i]] for codes, labels in parts)
         detail = ", ".join(filter(None, rest))
         names.append(f"{first} ({detail})" if first and detail else first or detail)
-    merged, distinct = pd.factorize(np.array(names, dtype=object))
-    return sorted_axis(merged[joint], distinct.tolist())
+    return Axis.of(joint, names)
 
 
-def merge_spellings(axis: Axis, other: Axis, notes: list[str]) -> Axis:
+def merge_spellings(axis: Axis, others: list[Axis], notes: list[str]) -> Axis:
     """Join "Boost" to "boost", unless each has its own full set of runs."""
-    groups = defaultdict(list)
-    for k, name in enumerate(axis.names):
-        plain = _DECORATION.sub("", unicodedata.normalize("NFKC", name))
-        groups[plain.casefold()].append(k)
-    alike = [group for group in groups.values() if len(group) > 1]
-    if not alike:
+    plain = pc.utf8_lower(pc.utf8_normalize(pa.array(axis.names), "NFKC"))
+    groups = pc.replace_substring_regex(plain, _DECORATION, "").dictionary_encode()
+    if len(groups.dictionary) == len(axis.names):
         return axis
-    target = np.arange(len(axis.names))
-    n_runs = np.bincount(axis.codes)
-    for group in alike:
-        target[group] = max(group, key=n_runs.__getitem__)
-    fullest = np.bincount(combine(axis.codes, other.codes)).max()
-    cells = combine(target[axis.codes], other.codes)
+    n_runs = pd.Series(np.bincount(axis.codes))
+    target = n_runs.groupby(np.asarray(groups.indices)).transform("idxmax").to_numpy()
+    fullest = np.bincount(combine(axis.codes, *(other.codes for other in others))).max()
+    cells = combine(target[axis.codes], *(other.codes for other in others))
     crowded = target[axis.codes[np.bincount(cells)[cells] > fullest]]
     target = np.where(np.isin(target, crowded), np.arange(len(target)), target)
     moved = np.flatnonzero(target != np.arange(len(target)))
@@ -78,7 +55,7 @@ def merge_spellings(axis: Axis, other: Axis, notes: list[str]) -> Axis:
         more = f", and {len(moved) - 1} more alike" if len(moved) > 1 else ""
         old, new = axis.names[moved[0]], axis.names[target[moved[0]]]
         notes.append(f"read {old!r} as {new!r}{more}")
-    return sorted_axis(target[axis.codes], axis.names)
+    return Axis.of(axis.codes, [axis.names[k] for k in target])
 
 
 def cell_means(cells: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
@@ -95,28 +72,38 @@ def cell_means(cells: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
 
     # A float sum depends on its order, which would let the order of the rows break
     # ties. Split on a grid fit for its cell, each value has two parts that sum exactly.
-    largest = np.zeros(size)
-    np.fmax.at(largest, cells, np.abs(values))
+    blocks = [(cells[rows], values[rows]) for rows in row_blocks(len(cells), 1)]
+    sizes = [np.abs(part) for _, part in blocks]
+    largest = np.array([max(np.fmax.reduce(part, initial=0) for part in sizes)])
+    # One grid serves all cells, unless the smallest values would fall through it.
+    if any(((part > 0) & (part < largest * 2.0**-30)).any() for part in sizes):
+        largest = np.zeros(size)
+        np.fmax.at(largest, cells, np.abs(values))
     headroom = int(counts.max()).bit_length() + 1
-    exponent = np.minimum(np.frexp(largest)[1] + headroom, 1022)
-    grid = np.ldexp(1.5, exponent)[cells]
-    coarse = (values + grid) - grid
-    grid *= 2.0 ** (headroom - 52)
-    fine = (values - coarse + grid) - grid
-    total = np.bincount(cells, coarse, size) + np.bincount(cells, fine, size)
+    grids = np.ldexp(1.5, np.minimum(np.frexp(largest)[1] + headroom, 1022))
+    sums = np.zeros(size, complex)  # Side by side, both parts take one memory access.
+    for block, part in blocks:
+        grid = grids.take(block, mode="clip")
+        coarse = (part + grid) - grid
+        grid *= 2.0 ** (headroom - 52)
+        np.add.at(sums, block, coarse + 1j * ((part - coarse + grid) - grid))
+    total = sums.real + sums.imag
     means[used] = np.divide(total, counts, out=np.full(size, np.nan), where=counts > 0)
     return means
 
 
-def pivot(
-    datasets: Axis, algorithms: Axis, values: np.ndarray, rows: np.ndarray | None = None
-) -> np.ndarray:
-    """Average all runs, or those of a mask, into a datasets x algorithms array."""
-    shape = len(datasets.names), len(algorithms.names)
-    cells = datasets.codes * shape[1] + algorithms.codes
-    if rows is not None and not rows.all():
-        cells, values = cells[rows], values[rows]
-    return cell_means(cells, values, shape[0] * shape[1]).reshape(shape)
+def cell_numbers(datasets: Axis, algorithms: Axis) -> np.ndarray:
+    """Give each run's place in the flattened matrix."""
+    cells = datasets.codes * len(algorithms.names)
+    cells += algorithms.codes
+    return cells
+
+
+def pivot(cells: np.ndarray, values: np.ndarray, axes: Sequence[Axis]) -> np.ndarray:
+    """Average runs into a datasets x algorithms array."""
+    n_datasets, n_algorithms = (len(axis.names) for axis in axes)
+    means = cell_means(cells, values, n_datasets * n_algorithms)
+    return means.reshape(n_datasets, n_algorithms)
 
 
 def charge_absent_folds(
@@ -132,9 +119,12 @@ def charge_absent_folds(
     size = means.size * shape[2]
     if size > 20 * len(cells) + 10**6:  # The runs do not share their folds.
         return 0
-    cells = cells * shape[2] + folds
+    cells = cells * shape[2]
+    cells += folds
     present = np.zeros(shape, bool)
     present.ravel()[cells] = True
+    if present.all():
+        return 0
     held = present.any(axis=1, keepdims=True)
     lacking = (held & ~present).any(axis=2) & ~np.isnan(means)
     if not lacking.any():

@@ -168,7 +168,7 @@ def read_results(
             path = files
 
     sources = _name_sources(path)
-    tables = []
+    asked, tables = (_as_list(dataset), _as_list(algorithm)), []
     for name, source in sources.items():
         table = open_table(source, sheet=sheet, decimal=decimal)
         if len(sources) > 1 and not _is_path(source):
@@ -176,13 +176,20 @@ def read_results(
         table = _name_candidates(table)
         searched = any(k.startswith("meantest") for k in table.keys)
         if not dataset and (searched or len(sources) > 1):
-            roles = find_roles(table, [], _as_list(algorithm))
+            roles = find_roles(table, *asked)
             if roles.algorithm and not roles.dataset and _has_score(table, score):
                 table = table.with_column("dataset", pa.repeat(name, len(table)))
         tables.append(table)
+    if len(tables) > 1:
+        layouts = [t.headed and all(find_roles(t, *asked)) for t in tables]
+        if len(set(layouts)) > 1 or not all(t.headed for t in tables):
+            raise ValueError(
+                f"Got {listing(t.sources[0] for t in tables)}, expected tables with a "
+                "header and the same layout: all long or all wide."
+            )
     table = _select(stack(tables), where or {}, _as_list(ignore))
 
-    roles = find_roles(table, _as_list(dataset), _as_list(algorithm))
+    roles = find_roles(table, *asked)
     if not all(roles):
         results = read_wide(table, roles, score, greater_is_better, transpose)
     elif transpose:

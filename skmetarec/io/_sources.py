@@ -8,6 +8,7 @@ import os
 import re
 import sys
 import tempfile
+import warnings
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -39,9 +40,10 @@ def open_table(
         table = from_frame(source, "the table")
     elif isinstance(source, str | os.PathLike) and source != "-":
         path = Path(source).expanduser()
-        _check_size(path.stat().st_size, str(source))
+        size = path.stat().st_size if path.is_file() else 0
+        _check_size(size, str(source))
         with path.open("rb") as file:
-            table = _from_file(file, str(source), sheet)
+            table = _from_file(file, str(source), sheet, size)
         table.labels.append(path.name.partition(".")[0])
     elif isinstance(source, str):
         file = getattr(sys.stdin, "buffer", sys.stdin)
@@ -63,33 +65,36 @@ def _check_size(n_bytes: int, name: str) -> None:
         raise ValueError(f"{name} is larger than the limit of {MAX_BYTES >> 30} GiB.")
 
 
-def _read(file: IO[Any] | gzip.GzipFile, name: str) -> bytes:
+def _read(file: IO[Any] | gzip.GzipFile, name: str, expected: int = 0) -> memoryview:
+    if expected:  # NumPy's memory comes in large pages, which fill faster.
+        return np.fromfile(file, np.uint8).data
     chunks, size = [], 0
     while chunk := file.read(1 << 28):
         chunks.append(chunk.encode() if isinstance(chunk, str) else chunk)
         size += len(chunk)
         _check_size(size, name)
-    return b"".join(chunks)
+    return memoryview(b"".join(chunks))
 
 
-def _from_file(file: IO[Any], name: str, sheet: str | None) -> Table:
+def _from_file(file: IO[Any], name: str, sheet: str | None, size: int = 0) -> Table:
     """Read a file in the format that its first bytes show."""
     try:
-        data = _unpack(_read(file, name), name)
-        if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        data = _unpack(_read(file, name, size), name)
+        start = bytes(data[:4096])
+        if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
             return _from_workbook(data, name, sheet)
         if sheet is not None:
             raise ValueError(
                 f"{name} is no workbook, so {option('sheet')} is of no use."
             )
-        if data.startswith(b"PAR1") and b"\0" in data[:1000]:
+        if start.startswith(b"PAR1") and b"\0" in start:
             return from_frame(pd.read_parquet(io.BytesIO(data)), name)
-        if data.startswith(b"\x93NUMPY"):
+        if start.startswith(b"\x93NUMPY"):
             return from_frame(np.load(io.BytesIO(data), allow_pickle=False), name)
-        if re.search(rb'"format": ?"%s"' % FORMAT.encode(), data[:4096]):
+        if re.search(rb'"format": ?"%s"' % FORMAT.encode(), start):
             return _from_store(data, name)
-        if re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*[\[{]|\{\s*")', data):
-            return _from_json(data.decode("utf-8-sig"), name)
+        if re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*[\[{]|\{\s*")', start):
+            return _from_json(str(data, "utf-8-sig"), name)
         return from_text(data, name)
     except UnicodeDecodeError as error:
         raise ValueError(
@@ -99,11 +104,11 @@ def _from_file(file: IO[Any], name: str, sheet: str | None) -> Table:
         raise ValueError(f"{name} cannot be read: {error}") from error
 
 
-def _unpack(data: bytes, name: str) -> bytes:
+def _unpack(data: memoryview, name: str) -> memoryview:
     """Take the table out of a gzip file, or a zip file such as Kaggle hands out."""
-    if data.startswith(b"\x1f\x8b"):
+    if data[:2] == b"\x1f\x8b":
         return _read(gzip.GzipFile(fileobj=io.BytesIO(data)), name)
-    if not data.startswith(b"PK\3\4"):
+    if data[:4] != b"PK\3\4":
         return data
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         _check_size(sum(member.file_size for member in archive.infolist()), name)
@@ -115,10 +120,10 @@ def _unpack(data: bytes, name: str) -> bytes:
                 f"{name}: got an archive of {listing(members)}, expected one table. "
                 "Unpack it first."
             )
-        return archive.read(members[0])
+        return memoryview(archive.read(members[0]))
 
 
-def _from_store(data: bytes, name: str) -> Table:
+def _from_store(data: memoryview, name: str) -> Table:
     """Read the store of `build_da_matrix`, which may have come through a pipe."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "cells.jsonl")
@@ -138,7 +143,7 @@ def _cell(value: Any) -> str:
     return repr(value).removesuffix(".0") if type(value) is float else str(value)
 
 
-def _from_workbook(data: bytes, name: str, sheet: str | None) -> Table:
+def _from_workbook(data: memoryview, name: str, sheet: str | None) -> Table:
     import python_calamine as calamine
 
     sheets = {}
@@ -152,7 +157,11 @@ def _from_workbook(data: bytes, name: str, sheet: str | None) -> Table:
                 f"{listing(book.sheet_names)}."
             )
         for title in shown if sheet is None else [sheet]:
-            page = book.get_sheet_by_name(title)
+            with (
+                warnings.catch_warnings()
+            ):  # No release for Python 3.10 has the option.
+                warnings.filterwarnings("ignore", ".*load_merged_cells")
+                page = book.get_sheet_by_name(title)
             rows = [list(map(_cell, r)) for r in page.to_python(skip_empty_area=False)]
             # A name merged down several rows belongs to each of them.
             for (top, j), (bottom, _) in page.merged_cell_ranges or []:

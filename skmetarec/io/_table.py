@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,8 @@ import pyarrow.compute as pc
 
 from ._numbers import is_number, is_word, to_numbers
 from ._vocabulary import key, listing, option
+
+_FRACTION = re.compile(r"\s*-?\d*[.,]\d+(?![\w.,-])")
 
 
 def tidy(name: str) -> str:
@@ -31,6 +35,22 @@ def is_blank(cells: pa.ChunkedArray) -> np.ndarray:
     if not pa.types.is_string(cells.type):
         return np.asarray(cells.is_null())
     return np.asarray(pc.equal(pc.utf8_trim_whitespace(cells), "").fill_null(True))
+
+
+class Axis(NamedTuple):
+    """Sorted, distinct names, and each row's index among them."""
+
+    codes: np.ndarray
+    names: list[str]
+
+    @classmethod
+    def of(cls, codes: np.ndarray, names: list[str]) -> Axis:
+        """Sort and merge names, as numbers if they all are."""
+        order = sorted(set(names))
+        if all(map(str.isdigit, order)):
+            order.sort(key=lambda name: len(name.lstrip("0")))
+        position = {name: k for k, name in enumerate(order)}
+        return cls(np.array([position[name] for name in names])[codes], order)
 
 
 @dataclass
@@ -90,6 +110,10 @@ class Table:
         """The header, reduced for matching."""
         return [key(name) for name in self.header]
 
+    @cached_property
+    def _axes(self) -> dict[int, Axis]:
+        return {}
+
     def error(self, message: str) -> ValueError:
         """Make an error about the whole table."""
         more = f" and {len(self.sources) - 1} more" if len(self.sources) > 1 else ""
@@ -144,13 +168,14 @@ class Table:
         columns = [*self.columns, pa.chunked_array([cells])]
         return replace(self, header=[*self.header, name], columns=columns)
 
-    def codes(self, j: int) -> tuple[np.ndarray, list[str]]:
+    def codes(self, j: int) -> Axis:
         """Give a column's distinct values as names, and each row's index among them."""
-        cells = self.columns[j]
-        coded = pc.dictionary_encode(cells, null_encoding="encode").combine_chunks()
-        typed = [tidy(name) for name in as_text(coded.dictionary).to_pylist()]
-        merged, names = pd.factorize(np.array(typed, dtype=object))
-        return merged[np.asarray(coded.indices)], names.tolist()
+        if j not in self._axes:
+            coded = pc.dictionary_encode(self.columns[j], null_encoding="encode")
+            typed = list(map(tidy, as_text(coded.chunks[-1].dictionary).to_pylist()))
+            indices = np.concatenate([c.indices for c in coded.chunks], dtype=np.intp)
+            self._axes[j] = Axis.of(indices, typed)
+        return self._axes[j]
 
     def names(self, j: int) -> list[str]:
         """Give a column's cells as names."""
@@ -171,13 +196,15 @@ class Table:
         if not pa.types.is_string(cells.type) or is_number(cells[0].as_py() or ""):
             return False
         sample = self.sample(j)
-        return not any(map(is_number, sample)) and any(map(is_word, sample))
+        numeric = any(is_number(cell) or _FRACTION.match(cell) for cell in sample)
+        return not numeric and any(map(is_word, sample))
 
     def has_numbers(self, j: int) -> bool:
-        """Tell whether most of what a column holds, failures apart, is numbers."""
+        """Tell whether a column is meant to hold numbers, stray words or not."""
         sample = self.sample(j)
         n_numbers = sum(map(is_number, sample))
-        return n_numbers > 0 and n_numbers >= sum(map(is_word, sample))
+        most = n_numbers > 0 and n_numbers >= sum(map(is_word, sample))
+        return most or any(map(_FRACTION.match, sample))
 
     def has_fractions(self, j: int) -> bool:
         """Tell whether a column holds numbers that cannot be identifiers or counts."""
@@ -226,7 +253,7 @@ def stack(tables: list[Table]) -> Table:
         np.repeat(np.arange(len(tables)), [len(table) for table in tables]),
         np.concatenate([table.short for table in tables]),
         titles=[title for table in tables for title in table.titles],
-        headed=tables[0].headed,
+        labels=[label for table in tables for label in table.labels],
         decimal=tables[0].decimal,
         notes=[note for table in tables for note in table.notes],
     )

@@ -5,11 +5,13 @@ import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 
 def _names(text: str, *suffixes: str) -> tuple[str, ...]:
-    """List the words, then the words with each suffix: earlier ones are preferred."""
-    return tuple(word + end for end in ("", *suffixes) for word in text.split())
+    """List each word, bare and with each suffix. Earlier names are preferred."""
+    return tuple(word + end for word in text.split() for end in ("", *suffixes))
 
 
 DATASET = _names(
@@ -39,7 +41,7 @@ KNOWN = frozenset(DATASET + ALGORITHM + TEAM + LABEL + REPEAT + METRIC + SCORE +
 
 # What people write in place of a score.
 FAILED = _names(
-    "- -- --- \u2013 \u2014 ? . / x \u00d7 \u2717 na n/a n.a. n.a <na> nan -nan none "
+    "- -- --- \u2013 \u2014 ? . / \u00d7 \u2717 na n/a n.a. n.a <na> nan -nan none "
     "null nil missing fail failed failure error err crash crashed timeout time-out to "
     "t/o t.o. tle memout mo m/o oom oot dnf dnc killed aborted diverged skipped "
     "unsolved #n/a #div/0! #value! #ref! #num! #name? #null!"
@@ -106,6 +108,13 @@ def words(name: str) -> list[str]:
     text = re.sub(r"(standard|std)[\W_]+err(or)?s?", "std", spaced.casefold())
     text = re.sub(r"\b(run|running|cpu|wall|solving)[\W_]time", "runtime", text)
     return re.findall(r"[^\W_]+", text)
+
+
+def are_summaries(names: list[str]) -> np.ndarray:
+    """Mark the names of totals, such as "Mean" and "Avg. rank"."""
+    keys = pc.replace_substring_regex(pa.array(names, pa.string()), r"[^\pL\pN#]", "")
+    pattern = f"^(?:{SUMMARY.pattern})$"
+    return np.array(pc.match_substring_regex(keys, pattern, ignore_case=True))
 
 
 def is_time(name: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ from ._numbers import is_word
 from ._results import Results, check_size, drop_infinities, matrix, settle_direction
 from ._runs import read_axis
 from ._table import Table, as_text, is_blank
-from ._vocabulary import AVERAGE, SUMMARY, direction, key, listing, option, words
+from ._vocabulary import AVERAGE, direction, key, listing, option, words
 
 
 def find_names(table: Table) -> int | None:
@@ -71,10 +72,12 @@ def _is_transposed(
     return False
 
 
-def _is_summary(name: str, of_algorithms: bool) -> bool:
+def _are_totals(names: list[str], of_algorithms: bool) -> np.ndarray:
+    totals = vocabulary.are_summaries(names)
     # "Mean" can be an algorithm, which only its scores show.
-    plain = key(name) if len(name) < 40 else ""
-    return bool(SUMMARY.fullmatch(plain)) and not (of_algorithms and plain in AVERAGE)
+    for k in np.flatnonzero(totals & of_algorithms):
+        totals[k] = key(names[k]) not in AVERAGE
+    return totals
 
 
 def read_wide(
@@ -105,8 +108,8 @@ def read_wide(
         )
     check_size(table, len(rows) if not keyed else len(set(rows)), len(columns))
 
-    totals = [j for j in columns if _is_summary(table.header[j], not transpose)]
-    columns = _drop_columns(table, columns, totals)
+    totals = _are_totals([table.header[j] for j in columns], not transpose)
+    columns = _drop_columns(table, columns, list(compress(columns, totals)))
     if score is not None and not any(table.keys[j] in vocabulary.METRIC for j in keyed):
         wanted = set(words(score))
         chosen = [j for j in columns if wanted <= set(words(table.header[j]))]
@@ -122,6 +125,12 @@ def read_wide(
     if not table.headed:
         labels = [str(k) for k in range(len(columns))]
     _check_distinct(table, labels, "columns", "Rename one of them")
+    if len(labels) > transpose and all(map(_is_measure, labels)):
+        advice = option("score") if transpose else option("algorithm")
+        raise table.error(
+            f"got the measures {listing(labels)} where "
+            f"{'datasets' if transpose else 'algorithms'} were expected. Give {advice}."
+        )
     if keyed:
         return _melt(table, named, keyed, columns, transpose, score, flag)
 
@@ -165,12 +174,13 @@ def _score_columns(table: Table, taken: list[int]) -> list[int]:
     columns = [j for j in range(len(table.header)) if j not in taken]
     if not table.headed:
         return columns
-    labels = {*vocabulary.LABEL, *vocabulary.DATASET, *vocabulary.ALGORITHM}
+    # Above fractions, these are the names of algorithms or datasets after all.
+    labels = {"year", *vocabulary.LABEL, *vocabulary.DATASET, *vocabulary.ALGORITHM}
     dropped = []
     for j in columns:
         name = table.keys[j]
         if (
-            vocabulary.DESCRIPTOR.fullmatch(name)
+            (vocabulary.DESCRIPTOR.fullmatch(name) and name != "year")
             or table.is_text(j)
             or ((name in labels or not table.header[j]) and not table.has_fractions(j))
             or re.search(
@@ -192,14 +202,11 @@ def _drop_rows(
         empty &= is_blank(table.columns[j])
         if not empty.any():
             break
-    keep = np.array(
-        [
-            not _is_summary(name, transpose)
-            and not (corner and name == corner)
-            and not (blank and re.search(r"^$|^[#*]|\s|:$", name))
-            for name, blank in zip(rows, empty, strict=True)
-        ]
-    )
+    keep = ~_are_totals(rows, transpose)
+    if corner and corner in rows:
+        keep &= np.array(rows, dtype=object) != corner
+    for i in np.flatnonzero(empty):
+        keep[i] &= not re.search(r"^$|^[#*]|\s|:$", rows[i])
     if not keep.any():
         raise table.error("got no rows of data.")
     if not keep.all():
@@ -224,14 +231,20 @@ def _check_distinct(table: Table, names: list[str], kind: str, advice: str) -> N
         )
 
 
+def _is_measure(name: str) -> bool:
+    return key(name) in vocabulary.SCORE or vocabulary.names_a_measure(name)
+
+
 def _measures(names: list[str]) -> list[str]:
     """List the names that tell a direction: "adult (AUC)" does, "time_series" not."""
-    said = (n for n in names[:2000] if direction(n) is not None)
-    told = [
-        n for n in said if re.search(r"[(\[↑↓]", n) or vocabulary.names_a_measure(n)
-    ]
-    if all(direction(name) is not None for name in names[:2000]):
-        return names[:2000]
+    names = sorted(names)[:500]
+    said = [n for n in names if direction(n) is not None]
+    told = [n for n in said if re.search(r"[(\[↑↓]", n) or _is_measure(n)]
+    if said == names:
+        # Every name has a measure, and the measures recur: "a_acc", "b_acc".
+        measures = {frozenset(words(name)) & vocabulary.MEASURES for name in names}
+        if len(measures) < len(names) or told == names:
+            return names
     ways = {direction(name) for name in told}
     # Where only some names speak, they can show a mixture but not settle the rest.
     return [*told, "the others (higher is better)"] if False in ways else []
