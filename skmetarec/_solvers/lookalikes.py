@@ -11,11 +11,13 @@ from .scaling import scale_rows
 PULL = 0.3
 # The noise has this share of the covariance of past datasets, and this share of their
 # variance on its own; its tails are those of Student's t with these degrees of freedom.
-SHARED_NOISE, OWN_NOISE, FREEDOM = 0.36, 0.06, 4
+SHARED_NOISE, OWN_NOISE, FREEDOM = 0.36, 0.15, 4
 # The model is rough, so its likelihood counts only to this power.
-TEMPER = 0.5
+TEMPER = 0.35
 # The weight of the evidence in the level of the scores, and the width of its kernel.
-LEVEL_WEIGHT, LEVEL_WIDTH = 0.6, 0.3
+LEVEL_WEIGHT, LEVEL_WIDTH = 1.3, 0.6
+# The weight of the model's gains beside the past ones, and its taste for the unknown.
+MODEL_WEIGHT, CURIOSITY = 1.5, 0.15
 # Gains are computed on at most this many of the closest datasets.
 MAX_LOOKALIKES = 1000
 
@@ -59,6 +61,7 @@ class Lookalikes:
             deviations = np.linalg.qr(deviations, mode="r")
         #: factor.T @ factor is the covariance of the noise.
         self.factor = np.sqrt(SHARED_NOISE) * deviations
+        self.variances = np.square(self.factor).sum(axis=0) + self.own_noise
 
         levels = (self.low + self.span * self.shapes.mean(axis=1, keepdims=True))[:, 0]
         variance = self.prior @ np.square(levels - self.prior @ levels)
@@ -77,10 +80,12 @@ class Lookalikes:
             observed = (row[seen] - self.low) / self.span
             # The large constant leaves the level free: it is judged on its own.
             covariance = self.factor[:, seen].T @ self.factor + 100
-            inner = covariance[:, seen] + self.own_noise * np.eye(len(seen))
+            precision = np.linalg.inv(
+                covariance[:, seen] + self.own_noise * np.eye(len(seen))
+            )
             residuals = observed - self.centres[:, seen]
             residuals -= (shift := residuals.mean(axis=1, keepdims=True))
-            pulls = residuals @ np.linalg.inv(inner)
+            pulls = residuals @ precision
             misfit = np.maximum((pulls * residuals).sum(axis=1), 0)
             k = len(seen) - 1
             log_weights -= TEMPER * (
@@ -106,5 +111,12 @@ class Lookalikes:
             bent = pulls[rows] @ covariance
             bent += self.centres[rows]
             bent -= (observed.max(axis=1, keepdims=True) - shift)[rows]
-            gains += weights[rows] @ bent.clip(0, 1, out=bent)
+            doubt = (
+                self.variances
+                + 100
+                - (covariance * (precision @ covariance)).sum(axis=0)
+            )
+            # A smooth max(bent, 0), which grows with the doubt about the score.
+            bent += np.sqrt(np.square(bent) + CURIOSITY**2 * doubt.clip(0))
+            gains += MODEL_WEIGHT / 2 * weights[rows] @ bent.clip(0, 2, out=bent)
         return gains

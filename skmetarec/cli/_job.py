@@ -64,7 +64,7 @@ class Job:
         }
         rule = {name: value for name, value in rule.items() if value is not None}
         # With lower scores better, the file's 0 and 1 have been read as 0 and -1.
-        flags = self.scores if higher else self.scores + 1
+        flags = self.scores + (not higher and np.nanmax(self.scores) <= 0)
         if args.solved:
             target = (
                 ~np.isnan(self.scores)
@@ -76,7 +76,7 @@ class Job:
             binarizer = SuccessBinarizer(greater_is_better=higher, **rule)
             target = binarizer.fit_transform(self.scores if higher else -self.scores)
             what = "a success ({} {:g})".format(*rule.popitem())
-        elif is_binary(flags) and not is_binary(flags + 1):
+        elif is_binary(flags) and (flags == 1).any():
             target, what = flags, "a success"
         else:
             meaning = "best score so far, from 0 (a dataset's worst) to 1 (its best)"

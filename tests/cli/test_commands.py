@@ -1,0 +1,183 @@
+"""`skmetarec recommend` and `skmetarec compare`, as users call them."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
+
+from skmetarec import GreedyStrategy
+from skmetarec.cli import main
+from skmetarec.cli._options import STRATEGIES
+from skmetarec.metrics import meta_learning_curve
+from skmetarec.preprocessing import ScoreNormalizer, SuccessBinarizer
+
+
+@pytest.fixture(autouse=True)
+def table(tmp_path, monkeypatch):
+    shutil.copytree(
+        Path(__file__).parents[2] / "docs" / "examples", tmp_path, dirs_exist_ok=True
+    )
+    monkeypatch.chdir(tmp_path)
+    return pd.read_csv("results.csv", index_col=0)
+
+
+@pytest.fixture
+def run(capsys):
+    def run(line, *more):
+        assert main([*line.split(), *map(str, more), "--json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("flags", "transformer"),
+    [
+        ("", ScoreNormalizer()),
+        ("--quantile 0.8", SuccessBinarizer(0.8)),
+        ("--threshold 0.85", SuccessBinarizer(threshold=0.85)),
+        ("--tolerance 0.01", SuccessBinarizer(tolerance=0.01)),
+        (
+            "--threshold 0.72 --lower-is-better",
+            SuccessBinarizer(threshold=0.72, greater_is_better=False),
+        ),
+    ],
+)
+def test_the_curve_is_held_out(run, table, flags, transformer):
+    y = transformer.fit_transform(table)
+    result = run(f"recommend results.csv --strategy Greedy --top 2 {flags}")
+    assert result["order"] == list(table.columns[GreedyStrategy().fit(y).order_])
+    curve = meta_learning_curve(
+        y, cross_val_predict(GreedyStrategy(), y, cv=LeaveOneOut())
+    )
+    assert [place["held_out"] for place in result["places"]] == pytest.approx(curve)
+    assert run(f"compare results.csv --strategy greedy {flags}")["curves"][
+        "greedy"
+    ] == pytest.approx(curve)
+
+
+def test_a_memorised_order_gets_no_credit(run):
+    np.savetxt("eye.txt", np.eye(5))
+    places = run("recommend eye.txt --strategy greedy")["places"]
+    assert [place["held_out"] for place in places] == [0, 0, 0, 0, 1]
+
+
+@pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.parametrize("strategy", ["smoothed", "active", "top-k"])
+def test_direction_orientation_and_row_order_change_nothing(run, strategy, binary):
+    scores = np.random.default_rng(0).random((120, 4)).round(2)
+    frame = pd.DataFrame((scores > 0.7) * 1 if binary else scores, columns=list("abcd"))
+    frame = frame.rename(index="d{}".format)
+    frame.to_csv("a.csv")
+    (-frame).sample(frac=1, random_state=0).to_csv("b.csv")
+    (1 - frame).T.to_csv("c.csv")
+    results = [
+        run(f"recommend --strategy {strategy} {line}")
+        for line in (
+            "a.csv",
+            "b.csv --lower-is-better",
+            "c.csv --lower-is-better --transpose",
+        )
+    ]
+    for result in results[1:]:
+        assert result["order"] == results[0]["order"]
+        pd.testing.assert_frame_equal(
+            pd.DataFrame(result["places"]), pd.DataFrame(results[0]["places"])
+        )
+
+
+def test_compare_covers_every_strategy(run):
+    result = run(
+        "compare results.csv --quantile 0.8 --features past.csv --cost seconds.csv --folds 2"
+    )
+    assert {row["strategy"] for row in result["table"]} == set(STRATEGIES)
+    assert all(row["cost_to_success"] > 0 for row in result["table"])
+
+
+def test_costs_are_matched_by_name_and_a_budget_cuts_the_order(run):
+    seconds = pd.read_csv("seconds.csv", index_col=0)
+    seconds.iloc[::-1, ::-1].T.to_csv("turned.csv")
+    result = run("recommend results.csv --cost seconds.csv --budget 20")
+    assert result["order"][0] == "logistic"
+    spent = seconds.mean()[result["order"]].cumsum()
+    assert result["within_budget"] == list(spent.index[spent <= 20])
+    assert run("recommend results.csv --cost turned.csv --budget 20") == result
+
+
+def test_each_new_dataset_gets_its_own_order(run):
+    orders = run("recommend results.csv --features past.csv --for new.csv")["for"]
+    assert orders["loans"]["order"][0] == "boost"
+    assert orders["emails"]["order"][0] == "logistic"
+
+
+def test_one_dataset_still_gets_an_order(run, table):
+    table[:1].to_csv("one.csv")
+    result = run("recommend one.csv")
+    assert (result["order"][:2], result["held_out"]) == (["boost", "forest"], None)
+
+
+def test_no_file_means_the_embedded_matrix(run):
+    assert len(set(run("recommend --folds 2")["order"])) >= 80
+
+
+def test_saved_names_stay_text(run, table, capsys):
+    table.rename(columns={"boost": "=1+1", "svm": "\x1b[2J$x^$"}).to_csv("odd.csv")
+    printed = run("recommend odd.csv --output out.json --plot out.png")
+    assert json.loads(Path("out.json").read_text()) == printed
+    assert Path("out.png").read_bytes().startswith(b"\x89PNG")
+    assert main(["recommend", "odd.csv", "--output", "out.csv"]) == 0
+    assert "\x1b" not in capsys.readouterr().out
+    with open("out.csv", encoding="utf-8-sig") as file:
+        saved = [row["algorithm"] for row in csv.DictReader(file)]
+    assert saved == [name.replace("=", "'=") for name in printed["order"]]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("recommend absent.csv", "absent.csv"),
+        ("recommend results.csv --output ./results.csv", "would replace"),
+        ("recommend results.csv --output out.xls", ".json or .csv"),
+        ("recommend results.csv --threshold 85", "No result counts"),
+        ("recommend results.csv --quantile 90", "from 0 to 1"),
+        ("recommend results.csv --budget 5", "--cost FILE"),
+        ("recommend results.csv --cost eye.csv", "--cost file lacks"),
+        ("recommend results.csv --cost seconds.csv --strategy mean", "ignores costs"),
+        ("recommend results.csv --for new.csv", "--features"),
+        ("recommend results.csv --features new.csv --for new.csv", "lacks 12 datasets"),
+        ("recommend results.csv --strategy clique", "needs successes"),
+        ("compare results.csv --folds 1", "two folds"),
+    ],
+)
+def test_errors_are_one_line(line, cause, capsys):
+    before = Path("results.csv").read_bytes()
+    Path("eye.csv").write_text("dataset,forest,svm\nchurn,1,2\nfraud,3,4\n")
+    assert main(line.split()) == 1
+    out, err = capsys.readouterr()
+    assert not out
+    assert cause in err
+    assert err.startswith("skmetarec: error:")
+    assert err.count("\n") == 1
+    assert Path("results.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "first"),
+    [
+        ("wide", ["forest", "knn"]),
+        ("wide_spreadsheet", ["forest", "knn"]),
+        ("long_errors", ["forest", "knn"]),
+        ("mostly_missing", ["steady"]),
+    ],
+)
+@pytest.mark.parametrize("missing", ["worst", "impute"])
+def test_reference_inputs(run, shared, name, first, missing):
+    order = run(f"recommend --missing {missing}", shared / "inputs" / f"{name}.csv")[
+        "order"
+    ]
+    assert order[: len(first)] == first
