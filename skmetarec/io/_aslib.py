@@ -189,7 +189,8 @@ def read_scenario(
     name = next((m for m in measures if score is None or key(m) == key(score)), None)
     if name is None:
         raise ValueError(
-            f"{folder}: {option('score')} got {score!r}, expected one of {listing(measures)}."
+            f"{folder}: {option('score')} got {score!r}, expected one of "
+            f"{listing(measures)}."
         )
     table = read_arff(folder / "algorithm_runs.arff")
     axes = [read_axis(table, [_column(table, n)]) for n in ("instance_id", "algorithm")]

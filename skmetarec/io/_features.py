@@ -106,7 +106,8 @@ def table_features(table: Table, dataset: str | None = None) -> pd.DataFrame:
     if index.has_duplicates:
         if not repeats:
             raise table.error(
-                f"got duplicate datasets: {listing(index[index.duplicated()].unique())}. "
+                "got duplicate datasets: "
+                f"{listing(index[index.duplicated()].unique())}. "
                 f"Is {option('dataset')} another column?"
             )
         frame = frame.groupby(level=0, sort=False).mean()

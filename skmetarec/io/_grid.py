@@ -71,14 +71,18 @@ def from_text(
     widths = np.full(len(parsed) + len(ragged), n_columns, np.int32)
     if ragged:
         rows = [_split([text], separator)[0] for text in ragged.values()]
-        if any("\n" in cell for row in rows for cell in row[-1:]):
-            number = next(n for n, text in ragged.items() if "\n" in text)
-            raise ValueError(f"{source}, row {number}: a quote is never closed.")
         rows = [[] if _is_remark(row) else row for row in rows]
         at = np.array(list(ragged)) - 1
         widths[at] = [len(row) for row in rows]
         columns = _insert(columns, rows, at)
+    # A quote that is never closed takes all later rows into the last cell.
+    last = columns[widths[-1] - 1][-1].as_py()
+    if "\n" in last.strip() and not bytes(data[-100:]).rstrip().endswith(b'"'):
+        raise ValueError(f"{source}, row {len(widths)}: a quote is never closed.")
     table = _find_table(head, columns, widths, source)
+    marks = {m for row in head for c in row if is_number(c) for m in ",." if m in c}
+    if separator == ";" and marks == {","}:
+        table.decimal = ","
     if separator == " " and table.short.any():
         raise ValueError(
             f"{table.place(int(table.short.argmax()))}: got fewer cells than in the "
@@ -237,7 +241,7 @@ def _find_header(head: list[list[str]]) -> tuple[int, bool]:
         return any(map(is_number, head[i]))
 
     # Of several rows of words, the header is the most varied: groups and units repeat.
-    worded = []
+    worded: list[int] = []
     for i in wide:
         if has_number(i):
             if worded or spans[i] > 1 or not any(n_known(k) > 1 for k in wide):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from . import _vocabulary as vocabulary
 from ._long import Roles, read_long
-from ._results import Direction, drop_infinities, settle_direction
+from ._results import Direction, by_ranks, drop_infinities, settle_direction
 from ._sources import open_table
 from ._table import Table
 from ._vocabulary import count, is_time, key, listing, option, words
@@ -159,8 +159,8 @@ def _team_column(table: Table, team: str | None) -> int:
     found = found or table.find(("submission", *vocabulary.LABEL, ""))
     if not found:
         raise table.error(
-            f"got no column of teams among {listing(table.header, 12)}. Name it 'team', "
-            "or give its name as team= in Python."
+            f"got no column of teams among {listing(table.header)}. Name it with "
+            f"{option('team')}."
         )
     return found[0]
 
@@ -184,7 +184,7 @@ def _drop_other_rows(table: Table, named: int) -> Table:
         row = table.keep_rows(np.arange(len(table)) == i)
         scored = [j for j in numeric if row.has_numbers(j)]
         if not names[i] and scored and key(first[i]) not in totals:
-            raise ValueError(f"{table.place(i, named)}: got a blank, expected a team.")
+            raise ValueError(f"{table.place(int(i), named)}: got no team.")
         if names[i] and scored and not marks:
             values = pd.Series(table.numbers(scored[:1])[:, 0])
             expected = values.drop(i).agg(["sum", "mean", "median"])
@@ -243,36 +243,26 @@ def _score_columns(
     parts = [_split(header[j]) for j in found]
     phases = {"public", "private", "dev", "development", "final"}
     both = len(phases & {word for j in found for word in words(header[j])}) > 1
-    if len({task for task, _ in parts}) == len(parts) and not both:
+    # A bare metric is the whole competition's, so what stands beside it is no task.
+    bare = len(parts) > 1 and any(not t and m not in ("f1", "r2") for t, m in parts)
+    if len({task for task, _ in parts}) == len(parts) and not both and not bare:
         return found
-    ranked = [
-        j for j in found if _by_ranks(table.numbers([j])[:, 0], ranks) is not None
-    ]
-    if len(ranked) == 1 and not both and len({task for task, _ in parts}) == 1:
+    ranked = [j for j in found if by_ranks(table.numbers([j])[:, 0], ranks) is not None]
+    if (
+        len(ranked) == 1
+        and not both
+        and (bare or len({task for task, _ in parts}) == 1)
+    ):
         table.notes.append(f"read {header[ranked[0]]!r}, which the ranks follow")
         return ranked
     if len({header[j] for j in found}) < len(found):
         raise table.error(
-            f"got duplicate columns among {listing(header[j] for j in found)}."
+            f"got duplicate columns: {listing(header[j] for j in found)}."
         )
     raise table.error(
         f"got several metrics or phases: {listing((header[j] for j in found), 12)}. "
         f"Choose one with {option('score')}."
     )
-
-
-def _by_ranks(values: np.ndarray, ranks: np.ndarray, bar: float = 1.0) -> bool | None:
-    """Tell whether higher is better from ranks that follow the scores closely enough."""
-    known = ~np.isnan(values + ranks)
-    values, ranks = values[known], ranks[known]
-    if len(np.unique(values)) < 2 or len(np.unique(ranks)) < 2:
-        return None
-    # Equal scores can have different ranks, by the date of submission.
-    places = pd.Series(ranks).groupby(values).mean().rank().to_numpy()
-    if places.min() == places.max():
-        return None
-    agreement = np.corrcoef(places, np.arange(len(places)))[0, 1]
-    return bool(agreement < 0) if abs(agreement) >= bar - 0.01 else None
 
 
 def _turn(
@@ -286,12 +276,12 @@ def _turn(
     names = [_split(table.header[j])[1] for j in columns]
     # CodaLab puts a rank in each cell: "0.2732 (14)".
     own = [_extract(table.names(j), r"\((\d+)\)$") for j in columns]
-    ways = [_by_ranks(v, r) for v, r in zip(values.T, own, strict=True)]
+    ways = [by_ranks(v, r) for v, r in zip(values.T, own, strict=True)]
     why = "from the ranks"
     said = [vocabulary.direction(n, v) for n, v in zip(names, values.T, strict=True)]
     if set(ways) == {None} and not {True, False} <= set(said):
         overall = pd.DataFrame(values).rank(pct=True).mean(axis=1).to_numpy()
-        ways = [_by_ranks(overall, ranks, 0.9 if len(columns) == 1 else 0.7)]
+        ways = [by_ranks(overall, ranks, 0.9 if len(columns) == 1 else 0.7)]
     elif None in ways:
         why = "from the ranks and names" if set(ways) != {None} else "from the names"
         ways = [n if r is None else r for r, n in zip(ways, said, strict=True)]
@@ -303,9 +293,10 @@ def _turn(
         why = f"lower is better for {listing(lower)} only, {why}"
         if flag is not None or None in ways:
             raise table.error(
-                f"it mixes directions ({why}). Choose one measure with {option('score')}."
+                f"it mixes directions ({why}). Choose one with {option('score')}."
             )
-        return Direction(True, why, mixed=True), np.where(ways, values, 0.0 - values)
+        turned = np.where(np.array(ways), values, 0.0 - values)
+        return Direction(True, why, mixed=True), turned
     if flag is None and set(ways) != {None}:
         way = Direction(True in ways, why)
     else:
@@ -325,9 +316,7 @@ def _identify(table: Table, named: int) -> tuple[np.ndarray, np.ndarray]:
     for j in table.find(["teamid"])[:1]:
         keys = [re.sub(r"^(\d+)[.,]0+$", r"\1", cell) for cell in table.names(j)]
         if "" in keys:
-            raise ValueError(
-                f"{table.place(keys.index(''), j)}: got a blank, expected an id."
-            )
+            raise ValueError(f"{table.place(keys.index(''), j)}: got no id.")
         names = [name or k for name, k in zip(names, keys, strict=True)]
     return np.array(keys, dtype=object), np.array(names, dtype=object)
 
@@ -347,9 +336,9 @@ def _best_rows(table: Table, frame: pd.DataFrame) -> pd.DataFrame:
         if distinct.has_duplicates:
             raise table.error(
                 f"got duplicate teams with different scores: "
-                f"{listing(sorted(set(distinct[distinct.duplicated()])))}. Keep one row "
-                "each, or add a 'TeamId' column for namesakes or a 'submission id' "
-                "column to keep each team's best."
+                f"{listing(sorted(set(distinct[distinct.duplicated()])))}. "
+                "Keep one row each, or add a 'TeamId' column for namesakes or a "
+                "'submission id' column to keep each team's best."
             )
     merit = [*frame.fillna(-np.inf).to_numpy().T[::-1], frame.rank().sum(axis=1)]
     ordered = frame.iloc[np.lexsort([*merit, frame.notna().sum(axis=1)])]

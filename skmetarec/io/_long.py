@@ -26,6 +26,11 @@ class Roles(NamedTuple):
     dataset: list[int]
     algorithm: list[int]
 
+    @property
+    def columns(self) -> list[int]:
+        """The columns of both roles."""
+        return self.dataset + self.algorithm
+
 
 def _candidates(table: Table, names: Sequence[str]) -> list[int]:
     """Find a role's columns; "model" above scores is an algorithm, not a role."""
@@ -83,9 +88,7 @@ def read_long(
     """Average the runs of each algorithm on each dataset."""
     table, datasets, algorithms = _read_names(table, roles)
     notes = table.notes
-    measure = choose_measure(
-        table, roles.dataset + roles.algorithm, datasets, score, greater_is_better
-    )
+    measure = choose_measure(table, roles.columns, datasets, score, greater_is_better)
     values, rows = measure.values, measure.rows
     drop_infinities(table, values, [measure.column])
     values[_failed(table, measure.column)] = np.nan
@@ -105,7 +108,7 @@ def read_long(
     if failed.any():
         spoilt = np.zeros(means.size, bool)
         spoilt[cells[~failed]] = True
-        if n := np.count_nonzero(spoilt & np.isnan(means.ravel())):
+        if n := int((spoilt & np.isnan(means.ravel())).sum()):
             notes.append(f"{count(n, 'cell')} missing because some of the runs failed")
     for j in _folds(table, roles)[:1]:
         folds = table.codes(j).codes[slice(None) if rows.all() else rows]
@@ -124,7 +127,7 @@ def _repeats(table: Table) -> list[int]:
 
 
 def _folds(table: Table, roles: Roles) -> list[int]:
-    return [j for j in table.find(vocabulary.FOLD) if j not in sum(roles, [])]
+    return [j for j in table.find(vocabulary.FOLD) if j not in roles.columns]
 
 
 def _read_names(table: Table, roles: Roles) -> tuple[Table, Axis, Axis]:
@@ -134,7 +137,7 @@ def _read_names(table: Table, roles: Roles) -> tuple[Table, Axis, Axis]:
     dropped = np.zeros(len(table), bool)
     labelled = [axes[0], *(table.codes(j) for j in _folds(table, roles))]
     for codes, names in labelled:
-        totals = are_summaries(names)
+        totals = are_summaries(names, loosely=True)
         if totals.any():
             dropped |= totals[codes]
             table.notes.append(f"left out {listing(np.array(names)[totals])}")
@@ -172,8 +175,8 @@ def _failed(table: Table, score: int) -> np.ndarray:
     """Mark the runs whose status says that they failed, whatever score they show."""
     failed = np.zeros(len(table), bool)
     flags = ("failed", "timeout", "timedout", "crashed")
-    for j in table.find(vocabulary.STATUS + flags):
-        if j == score:
+    for j in table.find((*vocabulary.STATUS, "result", *flags)):
+        if j == score or (table.keys[j] == "result" and table.has_numbers(j)):
             continue
         codes, names = table.codes(j)
         if table.keys[j] in flags:
@@ -194,7 +197,7 @@ def _check_settings(
 ) -> None:
     """Refuse to average runs that are no repeats, such as those of two budgets."""
     names = vocabulary.SETTING + vocabulary.DATASET + vocabulary.ALGORITHM
-    taken = sum(roles, []) + table.find(vocabulary.METRIC)
+    taken = roles.columns + table.find(vocabulary.METRIC)
     settings = [j for j in table.find(names) if j not in taken]
     settings = [j for j in settings if table.keys[j] != "models"]  # An ensemble's size.
     # A split is a repeat, unless it parts training from testing.
@@ -217,7 +220,7 @@ def _check_settings(
             name, first = table.header[j], table.header[roles.algorithm[0]]
             raise table.error(
                 f"runs of one algorithm on one dataset differ in {name!r} "
-                f"({listing(sorted(labels), 3)}). Keep one value with {option('where')}, "
-                f"give both {first!r} and {name!r} to {option('algorithm')}, or average "
+                f"({listing(labels, 3)}). Keep one value with {option('where')}, give "
+                f"both {first!r} and {name!r} to {option('algorithm')}, or average "
                 f"over it with {option('ignore')}."
             )

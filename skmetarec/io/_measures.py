@@ -1,13 +1,24 @@
 """Find a long table's score among its columns or its metrics, and its direction."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from . import _vocabulary as vocabulary
 from ._results import Direction, settle_direction
 from ._table import Axis, Table
 from ._vocabulary import direction, is_time, key, listing, option
+
+_BOOKKEEPING = re.compile(
+    r"timeout|cutoff|failed|(max|peak)?mem(ory)?(usage|[kmg]b)?|(exit|return)code"
+    r"|(n|num)?(nodes|conflicts|decisions|iterations|steps|epochs|cores|jobs)"
+    r"|(higher|greater|lower)isbetter|m(ax|in)imi[sz]e"
+)
+_FOLD_COLUMN = re.compile(r"(fold|split|seed|run|rep|repeat|trial)\d+")
+_WAYS = ("direction", "higherisbetter", "greaterisbetter", "maximize", "maximise")
+_REVERSED_WAYS = ("lowerisbetter", "minimize", "minimise")
 
 
 class Measure(NamedTuple):
@@ -49,6 +60,12 @@ def choose_measure(
                 f"{option('score')} got {score!r}, expected a column or one of the "
                 f"metrics {listing(sorted(filter(None, metrics)), 20)}."
             )
+    folds = [j for j in free if score is None and _FOLD_COLUMN.fullmatch(table.keys[j])]
+    if len(folds) > 1:
+        values = table.numbers(folds).mean(axis=1)
+        way = settle_direction(table, flag, [], values)
+        name, rows = f"the mean of {len(folds)} columns", np.ones(len(table), bool)
+        return Measure(name, folds[0], way.turn(values), rows, way, _times(table, free))
     if score is None or wanted is not None:
         column = _score_column(table, free, bool(metric))
     else:
@@ -60,10 +77,21 @@ def choose_measure(
     generic = table.keys[column] in vocabulary.SCORE
     if generic and not metric and table.keys[column] == "result":
         codes, metrics = _match_metrics(table, free, values, datasets, flag)
-    if codes is None or not (generic or wanted or direction(name) is None):
+    by_metric = codes is not None and (generic or wanted or direction(name) is None)
+    for j in table.find(_WAYS + _REVERSED_WAYS)[:1]:
+        known = Axis(codes, metrics) if codes is not None and by_metric else None
+        codes, metrics = _with_directions(table, j, known, name)
+        wanted = next((m for m in metrics if m.rpartition(" (")[0] == wanted), None)
+        by_metric = True
+    if codes is None or not by_metric:
         if table.keys[column].startswith("meantest"):
             table.higher = "as in all cv_results_"
         way = settle_direction(table, flag, [name], values)
+        for j in table.find(["rank"])[:1] if way == Direction() else []:
+            runs = pd.DataFrame({"score": values, "rank": table.numbers([j])[:, 0]})
+            agreement = runs.groupby(datasets.codes).rank(pct=True).corr().iloc[0, 1]
+            if abs(agreement) > 0.5:
+                way = Direction(bool(agreement < 0), "from the ranks")
         return Measure(name, column, way.turn(values), rows, way, times)
 
     # A row with no metric is a run that failed before it had one.
@@ -86,8 +114,8 @@ def choose_measure(
         why = f"lower is better for {listing(metrics[k] for k in lower)} only"
         if flag is not None:
             raise table.error(
-                f"it mixes directions ({why}), so {option('direction')} cannot hold for "
-                f"all. Leave that out, or choose one metric with {option('score')}."
+                f"it mixes directions ({why}), so {option('direction')} cannot hold "
+                f"for all. Leave that out, or choose one metric with {option('score')}."
             )
         way = Direction(True, why, mixed=True)
         values = np.where(np.isin(codes, lower), 0.0 - values, values)
@@ -95,6 +123,29 @@ def choose_measure(
         way = settle_direction(table, flag, [metrics[k] for k in chosen], values[rows])
     values = np.where(rows, way.turn(values), np.nan)
     return Measure(name, column, values, rows, way, times)
+
+
+def _with_directions(table: Table, j: int, metrics: Axis | None, name: str) -> Axis:
+    """Write what a column such as "higher_is_better" says into each row's metric."""
+    codes, typed = table.codes(j)
+    ways = []
+    for k, cell in enumerate(typed):
+        said = re.fullmatch(
+            r"(true|yes|1|max.*|high.*)|false|no|0|min.*|low.*", cell, re.I
+        )
+        if not said:
+            where = table.place(int((codes == k).argmax()), j)
+            raise ValueError(
+                f"{where}: got {cell!r}, expected true, false, max or min."
+            )
+        higher = bool(said[1]) != (table.keys[j] in _REVERSED_WAYS)
+        ways.append("higher" if higher else "lower")
+    metrics = metrics or Axis(np.zeros_like(codes), [name])
+    used, codes = np.unique(metrics.codes * len(ways) + codes, return_inverse=True)
+    pairs = (divmod(pair, len(ways)) for pair in used)
+    return Axis.of(
+        codes, [f"{metrics.names[m]} ({ways[w]} is better)" for m, w in pairs]
+    )
 
 
 def _score_column(table: Table, free: list[int], has_metric: bool) -> int:
@@ -118,7 +169,9 @@ def _score_column(table: Table, free: list[int], has_metric: bool) -> int:
         or direction(header[j], prose=True) is not None
         or "score" in vocabulary.words(header[j])
     ]
-    rest = [j for j in rest if keys[j] not in ("timeout", "cutoff", "failed")]
+    rest = [j for j in rest if not _BOOKKEEPING.fullmatch(keys[j])]
+    if timed and not any(map(table.has_fractions, rest)):
+        rest += timed  # Beside a run time, some count need not be the score.
     # A column that is named as a score is one, even if it holds no number. Only
     # "error" and "result" can be a message or a verdict beside a run time.
     worded = [
@@ -132,12 +185,14 @@ def _score_column(table: Table, free: list[int], has_metric: bool) -> int:
         if keys[j] not in ("error", "result") and not is_time(header[j])
     ]
     found = searched or named or sure or rest or timed or numeric or worded
+    found = found or table.find(["rank"])
     if len(found) == 1:
         return found[0]
     if found:
         raise table.error(
             f"got several columns that could be the score: "
-            f"{listing((header[j] for j in found), 12)}. Choose one with {option('score')}."
+            f"{listing((header[j] for j in found), 12)}. Choose one with "
+            f"{option('score')}."
         )
     raise table.error(
         f"got no column of scores among {listing(header, 12)}. Name it with "
@@ -180,9 +235,10 @@ def _match_metrics(
         return codes, [table.header[columns[k - 1]] if k else "" for k in used]
     if flag is None and (codes.any() or {"id", "task", "fold"} <= set(table.keys)):
         raise table.error(
-            "old AutoML Benchmark files mix AUC with log loss in 'result', and this one "
-            f"does not say which is which. Choose a column with {option('score')}, or, "
-            f"if all tasks share a metric, give {option('direction')}."
+            "old AutoML Benchmark files mix AUC with log loss in 'result', and this "
+            "one does not say which is which. Choose a column with "
+            f"{option('score')}, or, if all tasks share a metric, give "
+            f"{option('direction')}."
         )
     return None, []
 

@@ -125,7 +125,7 @@ def _with_decimal_point(
     if decimal is None:
         by_comma = (comma & ~commas_group).any()
         by_point = (point & ~points_group).any() or _matches(number, ",.*,").any()
-        why = f"which can be read in two ways. Give the decimal mark, {option('decimal')}."
+        why = f"which can be read in two ways. Settle it with {option('decimal')}."
         if by_comma == by_point:
             refuse(commas_group & ~point, why)
         if by_comma and not by_point and not (comma & points_group).any():

@@ -1,5 +1,6 @@
 """What reading gives, and the steps that all layouts end with."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -10,6 +11,12 @@ from ._table import Table
 from ._vocabulary import count, direction, listing, names_a_measure, option
 
 MAX_CELLS = 10**8
+# Titles that name a measure and yet do not say that the table holds it.
+_OFF_TOPIC = re.compile(
+    r"time:? \d+[:-]\d|(errors?|loss)[- ](based|were|was|are|bars?|functions?|free)\b"
+    r"|\b(no|without) errors?",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -84,8 +91,7 @@ def settle_direction(
         return Direction(bool(flag), "as asked")
     if table.higher:
         return Direction(True, table.higher)
-    # "Run time: 12:30" above a table is a detail of the export.
-    titles = [t for t in table.titles if not t.partition(":")[2].strip()[:1].isdigit()]
+    titles = [title for title in table.titles if not _OFF_TOPIC.search(title)]
     evidence = [
         ("name", list(names), False),
         ("title", titles, True),
@@ -96,14 +102,28 @@ def settle_direction(
         if True in said and False in said:
             raise table.error(
                 f"it mixes directions: higher is better for {said[True]!r} and lower "
-                f"for {said[False]!r}. Choose one measure with {option('score')}, leave "
-                f"a column out with {option('ignore')}, or settle it with "
+                f"for {said[False]!r}. Choose one measure with {option('score')}, "
+                f"leave a column out with {option('ignore')}, or settle it with "
                 f"{option('direction')}."
             )
         for higher in (True, False):
             if higher in said:
                 return Direction(higher, f"from the {kind} {listing([said[higher]])}")
     return Direction()
+
+
+def by_ranks(values: np.ndarray, ranks: np.ndarray, bar: float = 1.0) -> bool | None:
+    """Tell whether higher is better from ranks that follow the scores closely enough."""
+    known = ~np.isnan(values + ranks)
+    values, ranks = values[known], ranks[known]
+    if len(np.unique(values)) < 2 or len(np.unique(ranks)) < 2:
+        return None
+    # Equal scores can have different ranks, by the date of submission.
+    places = pd.Series(ranks).groupby(values).mean().rank().to_numpy()
+    if places.min() == places.max():
+        return None
+    agreement = np.corrcoef(places, np.arange(len(places)))[0, 1]
+    return bool(agreement < 0) if abs(agreement) >= bar - 0.01 else None
 
 
 def drop_infinities(table: Table, values: np.ndarray, columns: list[int]) -> None:

@@ -15,7 +15,7 @@ _DECORATION = r"\x1b\[[\d;]*m|</?[a-z]+>|&nbsp;|^[*`]+|[*`]{2,}$|[.`]$|\s"
 
 
 def combine(*codes: np.ndarray) -> np.ndarray:
-    """Number the distinct combinations of several codes."""
+    """Give each distinct combination of several codes a code."""
     joint = codes[0]
     for more in codes[1:]:
         joint = pd.factorize(joint * (int(more.max()) + 1) + more)[0]

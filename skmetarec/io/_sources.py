@@ -46,17 +46,17 @@ def open_table(
             table = _from_file(file, str(source), sheet, size)
         table.labels.append(path.name.partition(".")[0])
     elif isinstance(source, str):
-        file = getattr(sys.stdin, "buffer", sys.stdin)
-        table = _from_file(file, "standard input", sheet)
+        stdin: Any = getattr(sys.stdin, "buffer", sys.stdin)
+        table = _from_file(stdin, "standard input", sheet)
     elif hasattr(source, "read"):
         table = _from_file(source, str(getattr(source, "name", "the file")), sheet)
     else:
         raise TypeError(
-            f"Got {type(source).__name__}, expected a path, an open file or a DataFrame."
+            f"Got {type(source).__name__}, expected a path, a file or a DataFrame."
         )
     if not len(table) or not table.columns:
         raise table.error("got no rows of data.")
-    table.decimal = decimal
+    table.decimal = decimal or table.decimal
     return table
 
 

@@ -237,6 +237,7 @@ def stack(tables: list[Table]) -> Table:
         ids = list(zip(names, names.groupby(names).cumcount(), strict=True))
         header = dict(zip(ids, table.header, strict=True)) | header
         parts.append(dict(zip(ids, table.columns, strict=True)))
+    marks = {table.decimal for table in tables}
     order = list(dict.fromkeys(i for part in parts for i in part))
     columns = []
     for i in order:
@@ -254,6 +255,6 @@ def stack(tables: list[Table]) -> Table:
         np.concatenate([table.short for table in tables]),
         titles=[title for table in tables for title in table.titles],
         labels=[label for table in tables for label in table.labels],
-        decimal=tables[0].decimal,
+        decimal=marks.pop() if len(marks) == 1 else None,
         notes=[note for table in tables for note in table.notes],
     )

@@ -40,12 +40,14 @@ RANK = _names("rank ranking place position pos #")
 KNOWN = frozenset(DATASET + ALGORITHM + TEAM + LABEL + REPEAT + METRIC + SCORE + RANK)
 
 # What people write in place of a score.
-FAILED = _names(
+_MARKS = (
     "- -- --- \u2013 \u2014 ? . / \u00d7 \u2717 na n/a n.a. n.a <na> nan -nan none "
     "null nil missing fail failed failure error err crash crashed timeout time-out to "
-    "t/o t.o. tle memout mo m/o oom oot dnf dnc killed aborted diverged skipped "
-    "unsolved #n/a #div/0! #value! #ref! #num! #name? #null!"
-) + ("", "timed out", "time out", "out of memory", "out of time", "not run")
+    "t/o t.o. tle memout mo m/o oom oot dnf dnc dq killed aborted diverged skipped "
+    "unsolved disqualified #n/a #div/0! #value! #ref! #num! #name? #null!"
+)
+_PHRASES = ("timed out", "time out", "out of memory", "out of time", "not run")
+FAILED = frozenset(["", *_MARKS.split(), *_PHRASES])
 FAILED_STATUS = re.compile(
     r"fail|err(or)?$|exception|crash|time.?(out|limit)|timed|mem|oom|kill|abort|cancel"
     r"|prune|diverge|unsolved|unknown|other|not|invalid|incomplete|running|pending"
@@ -59,7 +61,7 @@ SUMMARY = re.compile(
     r"(mean|average|avg|median|total|sum|overall)s?"
     r"(ranks?|ranking|score|acc|accuracy|auc|error|loss|time|runtime|all|std|sd"
     r"|(of|over|across)(all)?(datasets|tasks))?"
-    r"|ranks?|ranking|std|sd|stdev|stddev|standarddeviation|min|max|minimum|maximum"
+    r"|(friedman)?ranks?|ranking|std|sd|stdev|stddev|standarddeviation|min|max|minimum|maximum"
     r"|best|worst|count|(#|n|num|numberof|total)?(wins|losses|ties|solved|best)"
     r"|wtl|wintieloss|pvalue|oracle|vbs|virtualbest(solver)?"
 )
@@ -110,11 +112,19 @@ def words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", text)
 
 
-def are_summaries(names: list[str]) -> np.ndarray:
-    """Mark the names of totals, such as "Mean" and "Avg. rank"."""
-    keys = pc.replace_substring_regex(pa.array(names, pa.string()), r"[^\pL\pN#]", "")
-    pattern = f"^(?:{SUMMARY.pattern})$"
-    return np.array(pc.match_substring_regex(keys, pattern, ignore_case=True))
+def are_summaries(names: list[str], *, loosely: bool = False) -> np.ndarray:
+    """Mark the names of totals, such as "Mean" and "Avg. rank".
+
+    `loosely` adds all that start with such a word. That would not do for algorithms,
+    among which are "Mean shift" and "Average ensemble".
+    """
+    typed = pa.array(names, pa.string())
+    keys = pc.replace_substring_regex(typed, r"[^\pL\pN#]", "")
+    found = np.array(pc.match_substring_regex(keys, f"(?i)^(?:{SUMMARY.pattern})$"))
+    if loosely:
+        start = r"(?i)^(mean|average|avg\.?|median) "
+        found |= np.asarray(pc.match_substring_regex(typed, start))
+    return found
 
 
 def is_time(name: str) -> bool:

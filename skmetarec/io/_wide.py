@@ -2,19 +2,31 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from . import _vocabulary as vocabulary
 from ._long import Roles, read_long
 from ._numbers import is_word
-from ._results import Results, check_size, drop_infinities, matrix, settle_direction
+from ._results import (
+    Direction,
+    Results,
+    by_ranks,
+    check_size,
+    drop_infinities,
+    matrix,
+    settle_direction,
+)
 from ._runs import read_axis
 from ._table import Table, as_text, is_blank
 from ._vocabulary import AVERAGE, direction, key, listing, option, words
+
+_CORNER_WORDS = {*vocabulary.DATASET, *vocabulary.ALGORITHM, *vocabulary.LABEL, "set"}
 
 
 def find_names(table: Table) -> int | None:
@@ -30,14 +42,18 @@ def find_names(table: Table) -> int | None:
         sample = table.sample(0)
         return 0 if 2 * sum(map(is_word, sample)) > len(sample) else None
     for j in usable:
-        if table.keys[j] in ("", *vocabulary.LABEL) or any(_corner(table.header[j])):
-            if not table.has_fractions(j) or (j == 0 and not table.keys[j]):
-                return j
+        found = set(words(table.header[j]))
+        label = table.keys[j] in ("", *vocabulary.LABEL) or found <= _CORNER_WORDS
+        if label and (not table.has_fractions(j) or (j == 0 and not table.keys[j])):
+            return j
     sample = [cell.strip() for cell in table.sample(0)]
     if 2 * sum(map(is_word, sample)) > len(sample):
         return 0
     # Distinct whole numbers, beside fractions or with leading zeros, are identifiers.
-    if all(map(str.isdigit, sample)) and len(table.codes(0)[1]) == len(table) > 2:
+    whole = all(map(str.isdigit, sample)) and not pa.types.is_floating(
+        table.columns[0].type
+    )
+    if whole and len(table.codes(0).names) == len(table) > 2:
         padded = any(re.match(r"0\d", cell) for cell in sample)
         if padded or (n > 1 and all(map(table.has_fractions, ends[1:]))):
             return 0
@@ -73,7 +89,7 @@ def _is_transposed(
 
 
 def _are_totals(names: list[str], of_algorithms: bool) -> np.ndarray:
-    totals = vocabulary.are_summaries(names)
+    totals = vocabulary.are_summaries(names, loosely=not of_algorithms)
     # "Mean" can be an algorithm, which only its scores show.
     for k in np.flatnonzero(totals & of_algorithms):
         totals[k] = key(names[k]) not in AVERAGE
@@ -88,7 +104,7 @@ def read_wide(
     transpose: bool | None,
 ) -> Results:
     """Read the scores, less the rows and columns that are not results."""
-    named = roles.dataset + roles.algorithm
+    named = roles.columns
     if not named and (found := find_names(table)) is not None:
         named = [found]
     keyed = [j for j in table.find(vocabulary.REPEAT) if not table.has_fractions(j)]
@@ -134,18 +150,30 @@ def read_wide(
     if keyed:
         return _melt(table, named, keyed, columns, transpose, score, flag)
 
-    table, rows = _drop_rows(table, rows, columns, corner, transpose)
-    values = table.numbers(columns)
+    ranks = _ranks(table, rows, columns, transpose)
+    table, kept = _drop_rows(table, rows, columns, corner, transpose)
+    if transpose and ranks is not None:
+        ranks = ranks[np.isin(rows, kept)]
+    rows, values = kept, table.numbers(columns)
     _check_distinct(
         table,
         rows,
         "rows",
         f"If this is a long table, name its columns with {option('dataset')} and "
-        f"{option('algorithm')}; if the rows are repeats, number them in a 'fold' column",
+        f"{option('algorithm')}; if they are repeats, add a 'fold' column",
     )
-    way = settle_direction(
-        table, flag, [corner, *_measures(labels), *_measures(rows)], values
-    )
+    said = [corner, *_measures(labels), *_measures(rows)]
+    if any(re.search(r"\d ?(m?s|sec|min|h)$", c) for c in table.sample(columns[0])):
+        said.append("seconds")
+    way = settle_direction(table, flag, said, values)
+    if (
+        way == Direction()
+        and ranks is not None
+        and len(ranks) == values.shape[not transpose]
+    ):
+        places = pd.DataFrame(values.T if transpose else values).rank(axis=1).mean()
+        if (higher := by_ranks(places.to_numpy(), ranks)) is not None:
+            way = Direction(higher, "from the ranks")
     if way.higher and flag is None and table.headed:
         _check_scale(table, values, labels)
     values = way.turn(values)
@@ -160,6 +188,20 @@ def read_wide(
         table.notes.append(f"left out {listing(averages)}")
     layout = f"{'algorithms' if transpose else 'datasets'} in rows"
     return Results(scores, way, layout, table.notes)
+
+
+def _ranks(
+    table: Table, rows: list[str], columns: list[int], transpose: bool
+) -> np.ndarray | None:
+    """Read the algorithms' ranks, from a column or a row such as "Average rank"."""
+    names = table.header if transpose else rows
+    for k in np.flatnonzero(vocabulary.are_summaries(names)).tolist():
+        if "rank" in key(names[k]):
+            with suppress(ValueError):  # They are only a hint.
+                if transpose:
+                    return table.numbers([k])[:, 0]
+                return table.keep_rows(np.arange(len(table)) == k).numbers(columns)[0]
+    return None
 
 
 def _drop_columns(table: Table, columns: list[int], dropped: list[int]) -> list[int]:

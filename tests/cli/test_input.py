@@ -18,13 +18,13 @@ def load(*arguments):
 def file(tmp_path):
     path = tmp_path / "runs.csv"
     path.write_text(
-        'p,q,part,r,time\nmnist,a,x,1,5\nmnist-2,a,x,2,6\n"b,c",a,x,3,7\nmnist,a,y,9,9\n'
+        'p,q,part,score,time\nmnist,a,x,1,5\nmnist-2,a,x,2,6\n"b,c",a,x,3,7\nmnist,a,y,9,9\n'
     )
     return [path, "--dataset", "p", "--algorithm", "q", "--where", "part=x"]
 
 
 def test_options_reach_the_reader(file):
-    data = load(*file, "--score", "r", "--lower-is-better")
+    data = load(*file, "--score", "score", "--lower-is-better")
     assert data.scores["a"].to_dict() == {"b,c": -3, "mnist": -1, "mnist-2": -2}
     assert data.costs["a"].tolist() == [7, 5, 6]
     assert data.greater_is_better is False

@@ -114,17 +114,17 @@ def test_an_error_that_a_scorer_negated_is_not_negated_again():
 @pytest.mark.parametrize(
     "text",
     [
-        "task,model,train_acc,test_acc,acc_std,n_params / x,a,1,.5,.1,9 / x,b,1,.25,0,8",
+        "task,model,train_acc,test_acc,acc_std,size / x,a,1,.5,.1,9 / x,b,1,.25,0,8",
         "task,model,score,error / x,a,.5, / x,b,.25,a warning",
         "task,model,score,time / x,a,.5,12:30 / x,b,.25,12:31",
         "task,model,score,info / x,a,.5 / x,b,.25,slow",
         "task,Verfahren,score / x,a,.5 / x,b,.25",
         "task,model,score / x,a,.5 / task,model,score / x,b,.25 / Total,,.75",
         "task,model,fold,score / x,a,0,.5 / x,b,0,.25 / x,a,mean,.5 / x,a,std,0",
-        "task,model,seed,score / x,a,0,.5 / x,a,1,.5 / x,a,2,.5 / x,b,0,.25 / x,A.,3,.5",
+        "task,model,seed,score / x,a,0,.5 / x,a,1,.5 / x,b,0,.25 / x,A.,3,.5",
         "task,model,metric,value / x,a,auc,.5 / x,b,auc,.25 / x,a,time,3 / x,b,time,4",
         "task,model,metric,value / x,a,AUC,.5 / x,b,auc,.25",
-        "task,model,fold,params,score / x,a,0,p,.5 / x,a,1,q,.5 / x,b,0,p,.25 / x,b,1,p,.25",
+        "task,model,fold,params,score / x,a,0,p,.5 / x,a,1,q,.5 / x,b,0,p,.25",
         "Made on,Monday / task,model,score / x, a ,.5 / x,b,.25",
     ],
 )
@@ -198,12 +198,13 @@ def test_mistakes(text, options, message):
 def test_automl_benchmark():
     head = "id,task,framework,constraint,fold,type,result,metric,duration,info,acc"
     new = (
-        f"{head} / t/1,x,A,1h,0,binary,.75,auc,10,,.5 / t/1,x,B,1h,0,binary,,auc,9,oops, / "
-        "t/2,y,A,1h,0,multi,-.5,neg_logloss,8,,.5 / t/2,y,B,1h,0,multi,-.25,neg_logloss,7,,.5"
+        f"{head} / t/1,x,A,1h,0,bin,.75,auc,10,,.5 / t/1,x,B,1h,0,bin,,auc,9,oom, / "
+        "t/2,y,A,1h,0,mc,-.5,neg_logloss,8,,.5 / "
+        "t/2,y,B,1h,0,mc,-.25,neg_logloss,7,,.5"
     )
     old = (
-        "id,task,framework,fold,result,auc,logloss / t/1,x,A,0,.75,.75,.3 / t/1,x,B,0,,, / "
-        "t/2,y,A,0,.5,,.5 / t/2,y,B,0,.25,,.25"
+        "id,task,framework,fold,result,auc,logloss / t/1,x,A,0,.75,.75,.3 / "
+        "t/1,x,B,0,,, / t/2,y,A,0,.5,,.5 / t/2,y,B,0,.25,,.25"
     )
     for text in (new, new.replace("-", "").replace("neg_", ""), old):
         assert_array_equal(read(text), [[0.75, nan], [-0.5, -0.25]])
@@ -317,3 +318,26 @@ def test_a_file_of_many_blocks_with_a_ragged_row():
     assert read(text).loc["d99999"].tolist() == [n - 4, n - 3, n - 2, n - 1]
     with pytest.raises(ValueError, match=f"row {n + 2}, column 'score'"):
         read(text.replace(f",{n - 1}", ",huh"))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("runtime,memory / x,a,1,300 / x,b,2,200", [-1, -2]),
+        ("time,result / x,a,1,UNKNOWN / x,b,2,SAT", [nan, -2]),
+        ("tau,time / x,a,.5,1 / x,b,.25,2", [0.5, 0.25]),
+        ("score,rank / x,a,.25,1 / x,b,.5,2", [-0.25, -0.5]),
+        ("rank / x,a,1 / x,b,2", [-1, -2]),
+        ("score,higher_is_better / x,a,1,False / x,b,2,False", [-1, -2]),
+        ("value,metric,direction / x,a,1,m,min / x,b,2,m,min", [-1, -2]),
+        ("score,lower_is_better / x,a,1,0 / x,b,2,0", [1, 2]),
+        ("fold_0,fold_1 / x,a,.25,.75 / x,b,1,", [0.5, nan]),
+    ],
+)
+def test_other_columns_settle_the_score(text, expected):
+    assert_array_equal(read("instance,solver," + text), [expected])
+
+
+def test_a_count_beside_a_time_is_not_taken_for_the_score():
+    with pytest.raises(ValueError, match="'flips', 'time'"):
+        read("instance,solver,time,flips / x,a,1.5,300")

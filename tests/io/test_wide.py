@@ -69,6 +69,8 @@ SAME = {
     + "".join(f"| {row.replace(',', ' | ')} |\n" for row in BODY.split()),
     "fence": f"```csv\n{CLEAN}```\n",
     "totals": CLEAN + "Mean,0.5,0.58,0.42\nAvg. rank,2,2,2\nW/T/L,1/0/2,1/0/2,1/0/2\n",
+    "wordy totals": CLEAN + "Mean error rate,1,1,1\nAverage (all),1,1,1\n",
+    "two-line title": '"Spring\nrun"\n' + CLEAN,
     "mean first": f"{HEADER}\nAverage,0.5,0.58,0.42\n{BODY}",
     "mean column": with_column("Mean", 0.5, 0.54, 0.46),
     "rank column": with_column("Average rank", 1, 2, 3),
@@ -108,7 +110,7 @@ def test_ways_to_save_one_table(text):
         ("０.５", 0.5),
         ('"1,234.5"', 1234.5),
         ("1 234.5", 1234.5),
-        ("250 ms", 0.25),
+        ("250 ms", -0.25),
     ],
 )
 def test_ways_to_write_a_cell(cell, value):
@@ -129,6 +131,7 @@ def test_ways_to_write_a_cell(cell, value):
         (CLEAN.replace("0.125,", ""), "row 3: got fewer cells"),
         ("1 2 3\n4 5\n6 7 8\n", "row 2: got fewer cells"),
         (CLEAN.replace("d2", '"d2'), "row 3: a quote is never closed"),
+        (with_column("notes", '"a', "b", "c"), "row 2: a quote is never closed"),
         (CLEAN.replace("d2", "d1"), "duplicate names of rows: 'd1'"),
         (CLEAN.replace(",b,", ",a,"), "duplicate names of columns: 'a'"),
         (CLEAN.replace(",b,", ",,"), "column 3 has scores but no name"),
@@ -193,6 +196,8 @@ def test_names_stay_as_typed(corner):
     [
         ("OpenML,a,b\n3,.1,.2\n6,.3,.4\n11,.5,.6\n", ["3", "6", "11"], ["a", "b"]),
         ("a,b\n1,0\n0,1\n1,1\n", ["0", "1", "2"], ["a", "b"]),
+        ("model_a,model_b\n1,0\n0,1\n", ["0", "1"], ["model_a", "model_b"]),
+        ("# a b\n.1 .2\n", ["0"], ["a", "b"]),
         ("a,b\n1,0\n0,1\n", ["0", "1"], ["a", "b"]),
         (",0,1\n0,1,0\n1,0,1\n", ["0", "1"], ["0", "1"]),
         ("0,1,2\n.1,.2,.3\n", ["0"], ["0", "1", "2"]),
@@ -249,6 +254,9 @@ def test_frames_with_gaps_survive_a_round_trip():
         (CLEAN, "error_matrix.csv", False),
         (CLEAN, "run_with_no_errors.csv", True),
         ("Accuracy\n" + CLEAN, "errors.csv", True),
+        ("Table 3: 10-fold error\n" + CLEAN, "x.csv", False),
+        ("Loss-based methods\n" + CLEAN, "x.csv", True),
+        (re.sub(r"(,[\d.]+)", r"\1 s", CLEAN), "x.csv", False),
     ],
 )
 def test_direction(tmp_path, text, name, higher):
@@ -342,3 +350,23 @@ def test_merged_cells_name_all_their_rows():
         file := io.BytesIO()
     )
     check(read_scores(io.BytesIO(file.getvalue())))
+
+
+def test_whole_numbers_in_an_array_are_scores():
+    X = np.array([[3, 0.5], [5, 1.5], [9, 2.5]])
+    assert_array_equal(read_scores(X), X)
+
+
+def test_semicolons_go_with_decimal_commas():
+    assert_array_equal(read("dataset;a;b\nx;1,234;987\n"), [[1.234, 987]])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dataset,a,b,c\nx,1,2,3\ny,1,3,2\nz,1,2,3\nAverage rank,1,2.33,2.67\n",
+        "rank,model,x,y,z\n1,a,1,1,1\n2,b,2,3,2\n3,c,3,2,3\n",
+    ],
+)
+def test_ranks_give_the_direction(text):
+    assert_array_equal(read(text), [[-1, -2, -3], [-1, -3, -2], [-1, -2, -3]])
