@@ -185,7 +185,7 @@ def top_k_summary(curve):
 
 
 def top_k_real():
-    """The winner's post-challenge rank: 10,000 random thirds, mean ranks."""
+    """Post-challenge rank of the winner: 10,000 random thirds, mean ranks."""
     figure, axes = panels("Top-k on random thirds", MATRICES.values(), 2)
     table = {}
     for (name, title), ax in zip(MATRICES.items(), axes, strict=True):
@@ -196,7 +196,7 @@ def top_k_real():
 
 
 def top_k_synthetic():
-    """The winner's post-challenge rank: 20 algorithms, 100,000 trials of swaps."""
+    """Post-challenge rank of the winner: 20 algorithms, 100,000 trials of swaps."""
     phis = [0.2, 0.8, 3.2, 12.8]
     figure, axes = panels("Top-k in the swap model", [f"φ = {phi}" for phi in phis], 2)
     rng, table = np.random.default_rng(0), {}
@@ -219,7 +219,7 @@ def top_k_synthetic():
 
 
 def best_k():
-    """The k that most often picks the true best: exact, or 200,000 trials."""
+    """Best k for picking the true best algorithm: exact, or 200,000 trials."""
     phis = [0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4, 12.8]
     sizes = [10, 20, 40, 80, 160]
     rng = np.random.default_rng(0)

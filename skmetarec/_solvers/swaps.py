@@ -72,7 +72,7 @@ def order_distribution(n: int, n_swaps: int) -> tuple[np.ndarray, np.ndarray]:
                     index[swapped] = len(orders)
                     orders.append(swapped)
                 moves[-1].append(index[swapped])
-    probability = np.zeros(len(orders))
+    probability: np.ndarray = np.zeros(len(orders))
     probability[0] = 1
     targets = np.ravel(moves)
     for _ in range(n_swaps if n > 1 else 0):

@@ -8,31 +8,38 @@ leading axes are trials.
 import numpy as np
 
 from .missing import fill_missing
+from .sums import row_blocks
 
 AGGREGATES = ("rank", "score")
 
 
-def rank_range(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the first and last 1-based rank that each value shares; highest first."""
+def _tied_runs(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Sort each row, highest first; return the flat order and the runs of equals.
+
+    A run is given by the 1-based rank at which it starts, and by its length.
+    """
     n = values.shape[-1]
-    order = np.argsort(-values, axis=-1)
-    ordered = np.take_along_axis(values, order, -1)
-    starts = np.ones(values.shape, dtype=bool)
-    starts[..., 1:] = ordered[..., 1:] != ordered[..., :-1]
-    ends = np.roll(starts, -1, axis=-1)
-    ranks = np.arange(1, n + 1)
-    low = np.maximum.accumulate(np.where(starts, ranks, 1), -1)
-    high = np.minimum.accumulate(np.where(ends, ranks, n)[..., ::-1], -1)[..., ::-1]
-    first, last = np.empty_like(order), np.empty_like(order)
-    np.put_along_axis(first, order, low, -1)
-    np.put_along_axis(last, order, high, -1)
-    return first, last
+    rows = values.reshape(-1, n)
+    order = (np.argsort(-rows) + np.arange(0, rows.size, n)[:, None]).ravel()
+    ordered = rows.take(order)
+    edges = np.ones(rows.size + 1, dtype=bool)
+    edges[1:-1] = ordered[1:] != ordered[:-1]
+    edges[::n] = True
+    bounds = np.flatnonzero(edges)
+    return order, bounds[:-1] % n + 1, np.diff(bounds)
 
 
-def mid_ranks(values: np.ndarray) -> np.ndarray:
-    """Return 1-based ranks, highest value first; tied values share their mean rank."""
-    first, last = rank_range(values)
-    return (first + last) / 2
+def mid_ranks(values: np.ndarray, share: float = 0.5) -> np.ndarray:
+    """Return 1-based ranks along the last axis, highest value first.
+
+    Tied values get the mean of their ranks, or with ``share=0`` the best of them.
+    """
+    rows = values.reshape(-1, values.shape[-1])
+    result = np.empty(rows.shape)
+    for block in row_blocks(*rows.shape):
+        order, first, length = _tied_runs(rows[block])
+        result[block].ravel()[order] = np.repeat(first + share * (length - 1), length)
+    return result.reshape(values.shape)
 
 
 class Tasks:
@@ -48,7 +55,9 @@ class Tasks:
             # Just below the fill, so that a missing result loses to the worst one.
             scale = np.abs(points).max(axis=1, keepdims=True)
             points = points - missing * 1e-8 * np.where(scale > 0, scale, 1e-8)
-        self.points = -mid_ranks(points) if aggregate == "rank" else points
+        # On 0/1 data, mean rank and mean score put the algorithms in the same order.
+        by_rank = aggregate == "rank" and X.dtype != bool
+        self.points = -mid_ranks(points) if by_rank else points
 
     def standing(self, weights: np.ndarray | None = None) -> np.ndarray:
         """Sum the tasks of a phase; `weights` has the tasks on its last axis."""

@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "-k",
         type=count,
-        help="only the K best of the development phase advance, with all tied at the cut",
+        help="only the K best of the development phase advance, ties included",
     )
     group.add_argument(
         "--baseline",

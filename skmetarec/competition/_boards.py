@@ -193,7 +193,7 @@ def _check_board(frame: pd.DataFrame, phase: str, direction: bool | None) -> Boa
         {
             name: np.array(row, dtype=float)[tasks]
             for name, row in attrs.get("benchmarks", {}).items()
-            if len(row) == len(tasks)
+            if len(row) == scores.shape[1]
         },
         attrs.get("summary"),
     )

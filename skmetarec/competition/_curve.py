@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._solvers.phases import random_thirds, resampled
 from .._solvers.seeds import Seed, as_generator
+from .._solvers.sums import row_blocks
 from .._solvers.top_k import AGGREGATES, Tasks, winner_ranks
 from .._validation import check_choice, check_count, check_scores
 from ._boards import match_boards
-
-_BLOCK_CELLS = 1 << 18
 
 
 def top_k_curve(
@@ -104,8 +103,7 @@ def top_k_curve(
 
 
 def _blocks(n_trials: int, width: int) -> Iterator[range]:
-    size = max(_BLOCK_CELLS // width, 1)
-    return (range(n_trials)[start : start + size] for start in range(0, n_trials, size))
+    return (range(n_trials)[rows] for rows in row_blocks(n_trials, width, 1 << 18))
 
 
 def _thirds(

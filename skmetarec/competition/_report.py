@@ -196,7 +196,7 @@ class WinnerReport:
             )
         for label, phase in zip(("dev", "final"), self.phases, strict=True):
             if absent := rest.index[rest[f"{label}_rank"].isna()].tolist():
-                yield "text", f"No {phase['phase']} score: {_some(absent, limit)}."
+                yield "text", f"No {phase['phase']} score: {some(absent, limit)}."
         if tied.any():
             yield "text", "Places marked = are ties that the rules cannot separate."
 
@@ -217,8 +217,8 @@ class WinnerReport:
         winners = _listed(self.suggested_winners, limit)
         if math.isinf(self.phi.phi):
             return (
-                f"The data suggest k = {self.suggested_k}, won by {winners}: the phases "
-                "agree no better than chance, so no cut is justified."
+                f"The data suggest k = {self.suggested_k}, won by {winners}: the "
+                "phases agree no better than chance, so no cut is justified."
             )
         n = self.phi.n_teams
         low, high = (
@@ -236,14 +236,15 @@ def _span(low: int, high: int) -> str:
     return f"k = {low}" if low == high else f"k = {low} to {high}"
 
 
-def _some(teams: list[Any], limit: int | None) -> str:
+def some(teams: list[Any], limit: int | None) -> str:
+    """List the first teams, and count the rest."""
     shown = teams[:limit]
     more = f" and {len(teams) - len(shown)} more" if len(shown) < len(teams) else ""
     return ", ".join(map(str, shown)) + more
 
 
 def _listed(winners: list[Any], limit: int | None) -> str:
-    return (_some(winners, limit) or "nobody") + " (tied)" * (len(winners) > 1)
+    return (some(winners, limit) or "nobody") + " (tied)" * (len(winners) > 1)
 
 
 def _numbers(column: pd.Series, digits: int = 12) -> list[str]:

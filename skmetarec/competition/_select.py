@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from .._solvers import top_k
 from .._solvers.phases import resampled
 from .._solvers.seeds import Seed, as_generator
+from .._solvers.sums import row_blocks
 from .._validation import check_count
 from ._boards import PHASES, Board, Competition, Phase, fold, match_boards
-from ._report import WinnerReport
+from ._report import WinnerReport, some
 from ._theory import PhiEstimate, optimal_k, phi_between
 
 
@@ -89,11 +90,11 @@ def select_winners(
 
     order = top_k.top_k_order(d, f, advanced)
     place = _places(order, top_k.sort_keys(d, f, advanced))
-    columns = {"place": place, "advanced": advanced}
+    columns: dict[str, NDArray[Any]] = {"place": place, "advanced": advanced}
     for label, phase, board, standing in zip(
         ("dev", "final"), contest.phases, contest.boards, (d, f), strict=True
     ):
-        rank = top_k.rank_range(standing)[0]
+        rank = top_k.mid_ranks(standing, share=0)
         columns[f"{label}_rank"] = np.where(phase.scored, rank, np.nan)
         columns[f"{label}_score"] = _shown_scores(phase, board)
     n_resamples = 0
@@ -241,9 +242,8 @@ def _win_shares(rule: _Rule, n_resamples: int, random_state: Seed) -> NDArray[An
     dev, final = rule.phases
     draws = [resampled(len(phase.scores), n_resamples, rng) for phase in rule.phases]
     wins = np.zeros(len(dev.scored))
-    size = max(2**16 // len(wins), 1)
-    for start in range(0, n_resamples, size):
-        dev_weights, final_weights = (draw[start : start + size] for draw in draws)
+    for block in row_blocks(n_resamples, len(wins)):
+        dev_weights, final_weights = (draw[block] for draw in draws)
         d, f = dev.standing(dev_weights), final.standing(final_weights)
         lead = top_k.leading(d, f, rule.advancing(d, dev_weights))
         lead &= (f > -np.inf) & rule.beats_baseline(dev_weights)
@@ -317,6 +317,13 @@ def _podium_notes(
             "The podium has more places than there are advancing teams with a final "
             "score, so the rest of it follows the development order."
         )
+    for level in np.unique(f[podium & advanced])[::-1][:10]:
+        level_with = advanced & (f == level)
+        if len(set(d[level_with])) > 1:
+            notes.append(
+                f"{some(names[level_with].tolist(), 10)} tie in the final phase; the "
+                "better development result goes first."
+            )
     only_final = (d == -np.inf) & (f > -np.inf)
     notes += [
         f"{name} has no development score. Check that the team was not renamed, and "

@@ -125,6 +125,12 @@ def test_the_podium_takes_ties_and_says_when_it_runs_past_the_cut():
     assert "follows the development order" in report.notes[-1]
 
 
+def test_a_final_tie_goes_to_the_better_development_result():
+    report = select_winners({"a": 1, "b": 2}, {"a": 5, "b": 5})
+    assert (report.ranking, report.ties) == (["b", "a"], [])
+    assert report.notes[0].startswith("a, b tie in the final phase")
+
+
 def test_a_baseline_must_be_beaten_not_tied():
     report = select_winners(DEV | {"dot": 7}, FINAL, baseline="COG ")
     assert report.winners == ["bix", "ada"]

@@ -41,6 +41,11 @@ def test_follows_the_rule_on_matrices_full_of_ties(aggregate):
         assert split.order_.tolist() == given.order_.tolist() == expected
 
 
+def test_successes_follow_the_rule_by_rank():
+    X = np.random.default_rng(0).integers(2, size=(8, 30))
+    assert TopKStrategy(5).fit(X).order_.tolist() == by_hand(X[:4], X[4:], 5, "rank")
+
+
 @pytest.mark.parametrize(
     "prior",
     [PRIOR, pd.Series(PRIOR), pd.DataFrame([PRIOR, PRIOR]), [0.9, 0.8, 0.7, 0.1]],
