@@ -38,7 +38,7 @@ def _convert(X: Any, name: str) -> NDArray[Any]:
     from sklearn.utils import check_array
 
     if np.ma.isMaskedArray(X):
-        X = X.astype(np.float64).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64), np.nan)
     try:
         return check_array(
             X, dtype=[np.float64, bool], ensure_all_finite=False, input_name=name

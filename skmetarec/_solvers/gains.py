@@ -38,8 +38,8 @@ class CountGains:
         self.gains = sums.astype(np.int64)
         # Reading a column of a large X misses the cache at every row. With eight rows
         # to a byte it does so an eighth as often.
-        self.flags = _pack(self.X) if X.size > 4 * BLOCK_CELLS else self.X
-        self.unsolved = ~np.zeros(len(self.flags), dtype=self.flags.dtype)
+        self.flags: Any = _pack(self.X) if X.size > 4 * BLOCK_CELLS else self.X
+        self.unsolved: Any = ~np.zeros(len(self.flags), dtype=self.flags.dtype)
 
     def leaders(self) -> NDArray[np.intp]:
         """Return the columns that solve the most new rows."""
@@ -150,7 +150,7 @@ class ChanceGains:
         self.chances = chances
         solvable = chances.any(axis=1).astype(np.float64)
         #: Each row's weight times its chance of being unsolved so far.
-        self.pending = solvable if weights is None else solvable * weights
+        self.pending: Any = solvable if weights is None else solvable * weights
         self.negligible = 1e-9 * self.pending.sum()
         self.free = np.ones(chances.shape[1])
 

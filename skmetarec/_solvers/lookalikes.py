@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from .scaling import scale_rows
 
 # A new dataset is a past one, drawn this far towards the mean, plus noise.
-PULL = 0.3
+PULL = 0.4
 # The noise has this share of the covariance of past datasets, and this share of their
 # variance on its own; its tails are those of Student's t with these degrees of freedom.
 SHARED_NOISE, OWN_NOISE, FREEDOM = 0.36, 0.15, 4
@@ -17,7 +17,11 @@ TEMPER = 0.35
 # The weight of the evidence in the level of the scores, and the width of its kernel.
 LEVEL_WEIGHT, LEVEL_WIDTH = 1.3, 0.6
 # The weight of the model's gains beside the past ones, and its taste for the unknown.
-MODEL_WEIGHT, CURIOSITY = 1.5, 0.15
+MODEL_WEIGHT, CURIOSITY = 1.5, 0.1
+# A few look-alikes are too little to go on: weights are flattened to count this many.
+MIN_LOOKALIKES = 8
+# As in smoothed Greedy, the best result on a past dataset counts only to this share.
+TRUST = 0.8
 # Gains are computed on at most this many of the closest datasets.
 MAX_LOOKALIKES = 1000
 
@@ -47,6 +51,7 @@ class Lookalikes:
         self.prior = np.ones(kept.sum()) if weights is None else weights[kept]
         if not kept.any():
             return
+        self.size = max(self.prior.sum(), kept.sum())
         self.prior = self.prior / self.prior.sum()
         low, span = low[kept], span[kept]
         self.span = np.where(span > 0, span, self.prior @ span or 1.0)[:, None]
@@ -94,7 +99,7 @@ class Lookalikes:
             )
             offset = (observed - self.shapes[:, seen]).mean(axis=1) * self.span[:, 0]
             log_weights -= LEVEL_WEIGHT * np.log1p(np.square(offset / self.level_width))
-        weights = self.prior * np.exp(log_weights - log_weights.max())
+        weights = self._weights(log_weights)
         rows: Any = slice(None)
         if len(weights) > MAX_LOOKALIKES:
             cut = np.partition(weights, -MAX_LOOKALIKES)[-MAX_LOOKALIKES]
@@ -104,7 +109,8 @@ class Lookalikes:
         past = (self.shapes if self.aim is None else self.aim)[rows]
         if self.chances:
             return weights[rows] * (1 - past[:, seen]).prod(axis=1) @ past
-        best = past[:, seen].max(axis=1) if len(seen) else past.min(axis=1)
+        results = past[:, seen] if len(seen) else past.min(axis=1, keepdims=True)
+        best = TRUST * results.max(axis=1) + (1 - TRUST) * results.mean(axis=1)
         gains = weights[rows] @ np.maximum(past - best[:, None], 0)
         if self.aim is None and len(seen) > 1:
             # ...and on the same datasets, bent to pass through the scores so far.
@@ -120,3 +126,12 @@ class Lookalikes:
             bent += np.sqrt(np.square(bent) + CURIOSITY**2 * doubt.clip(0))
             gains += MODEL_WEIGHT / 2 * weights[rows] @ bent.clip(0, 2, out=bent)
         return gains
+
+    def _weights(self, log_likelihoods: NDArray[Any]) -> NDArray[np.float64]:
+        likelihoods = np.exp(log_likelihoods - log_likelihoods.max())
+        share = min(MIN_LOOKALIKES / self.size, 0.6)
+        for _ in range(8):
+            if (self.prior @ likelihoods) ** 2 >= share * self.prior @ likelihoods**2:
+                break
+            likelihoods **= 0.75
+        return self.prior * likelihoods

@@ -125,7 +125,7 @@ class WeightedRuns(Runs):
 
     def _gains(self) -> tuple[NDArray[Any], NDArray[Any], Any]:
         gains = np.zeros((len(self.best), self.X.shape[1]))
-        for rows in row_blocks(*self.X.shape, 16 * BLOCK_CELLS):
+        for rows in row_blocks(len(self.X), self.X.shape[1], 16 * BLOCK_CELLS):
             gains += (~self.best[:, rows] * self.weights[rows]) @ self.X[rows]
         top = gains.max(axis=1)
         return gains, top, TOLERANCE * top

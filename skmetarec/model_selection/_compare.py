@@ -202,7 +202,8 @@ def _run_split(
     """Return the held-out rows, their scores, and each strategy's orders on them."""
     y_train, y_test = (None if y is None else _rows(y, rows) for rows in (train, test))
     extras = {key: value[train] for key, value in extras.items() if value is not None}
-    truth, orders = None, {}
+    truth = None
+    orders: dict[str, Any] = {}
     for name, (strategy, X) in contenders.items():
         X_train, X_test = _rows(X, train), _rows(X, test)
         fitted = clone(strategy).fit(X_train, y_train, **_fit_params(strategy, extras))

@@ -163,7 +163,7 @@ class MetaFeatureStrategy(BaseStrategy):
     def suggest(
         self,
         observed: ArrayLike | Mapping[Any, float | None],
-        features: ArrayLike | None = None,
+        features: Any = None,
     ) -> Any:
         """Return the next algorithm to try on a live dataset.
 
@@ -238,7 +238,7 @@ class MetaFeatureStrategy(BaseStrategy):
         for block in row_blocks(len(X), 1, 1024):
             features = X[block].astype(np.float64)
             closeness = self._leaves(self._ranks(features)) @ self._members
-            for row in (~np.isnan(features).all(axis=1)).nonzero()[0]:
+            for row in np.flatnonzero(~np.isnan(features).all(axis=1)):
                 part = slice(*closeness.indptr[row : row + 2])
                 rows, weights = closeness.indices[part], closeness.data[part]
                 cost = None if self._cost is None else self._cost[rows]
