@@ -72,6 +72,11 @@ def _check_prior(prior: Any, names: list[Any] | None, n: int) -> NDArray[Any]:
     if isinstance(prior, Mapping) or (labels is None and hasattr(prior, "to_frame")):
         if names is None and isinstance(prior, Mapping):
             names = list(range(n))
+            if not set(prior) & set(names):
+                raise ValueError(
+                    "prior has names but X has none to match them to: pass X as a "
+                    "DataFrame (in a pipeline, with set_output), or prior as a list."
+                )
         labels = list(prior.keys())
         prior = [[score for _, score in prior.items()]]
     scores = check_scores([prior] if np.ndim(prior) == 1 else prior, "prior")
@@ -326,6 +331,8 @@ class TopKStrategyCV(_BaseTopK):
     ) -> NDArray[np.float64]:
         """Return the final and post-challenge ranks, each a row per split."""
         points = phases.tasks.points
+        if len(points) < 2:
+            raise ValueError("Got n_samples=1, expected a second dataset to hold out.")
         if self.cv is None:
             cv = ShuffleSplit(100, test_size=1 / 3, random_state=self.random_state)
         else:

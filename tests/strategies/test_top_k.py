@@ -88,6 +88,11 @@ def test_only_a_seed_shuffles_the_rows():
     assert seeded == {0, 1}
 
 
+def test_a_named_prior_needs_named_columns():
+    with pytest.raises(ValueError, match="X has none"):
+        TopKStrategy(prior=PRIOR).fit(FINAL.to_numpy())
+
+
 def test_one_row_is_the_final_phase():
     assert TopKStrategy(1).fit([[1, 3, 2]]).order_.tolist() == [1, 2, 0]
 
@@ -103,6 +108,7 @@ def test_one_row_is_the_final_phase():
         (TopKStrategy(prior={"a": 1}), "no score for 'b'"),
         (TopKStrategyCV([]), r"ks=\[\]"),
         (TopKStrategyCV([1, 0]), "k=0"),
+        (TopKStrategyCV(), "a second dataset"),
     ],
 )
 def test_bad_parameters_are_named(strategy, message):
