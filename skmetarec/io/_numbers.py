@@ -61,11 +61,15 @@ def _shows_comma(cells: pa.ChunkedArray) -> bool:
 
 
 def _cast(cells: pa.ChunkedArray, failed: Callable) -> np.ndarray | None:
+    # Not if_else with a null: some releases of Arrow garble sliced text there.
+    scored = pc.invert(failed(cells)).fill_null(False)
     try:
-        cells = pc.if_else(failed(cells), pa.scalar(None, pa.string()), cells)
-        return np.require(pc.cast(cells, pa.float64()), requirements="W")
+        numbers = pc.cast(cells.filter(scored), pa.float64())
     except pa.ArrowInvalid:
         return None
+    values = np.full(len(cells), np.nan)
+    values[np.asarray(scored)] = numbers
+    return values
 
 
 def _matches(text: pa.Array, pattern: str) -> np.ndarray:

@@ -113,7 +113,7 @@ def settle_direction(
 
 
 def by_ranks(values: np.ndarray, ranks: np.ndarray, bar: float = 1.0) -> bool | None:
-    """Tell whether higher is better from ranks that follow the scores closely enough."""
+    """Tell whether higher is better from ranks that follow the scores closely."""
     known = ~np.isnan(values + ranks)
     values, ranks = values[known], ranks[known]
     if len(np.unique(values)) < 2 or len(np.unique(ranks)) < 2:
