@@ -35,12 +35,27 @@ def find_text(table: pd.DataFrame) -> np.ndarray:
     """Return a mask of the columns that hold neither numbers nor dates."""
     return np.array(
         [
-            dtype.kind not in "biufmM"
-            and pd.api.types.infer_dtype(table.iloc[:, j]) not in _NUMBERS | _DATES
+            dtype.kind not in "biufmM" and _is_text(table.iloc[:, j])
             for j, dtype in enumerate(table.dtypes)
         ],
         dtype=bool,
     )
+
+
+def _is_text(column: pd.Series) -> bool:
+    kind = pd.api.types.infer_dtype(column)
+    if kind in _NUMBERS | _DATES:
+        return False
+    if kind == "categorical":
+        return True
+    # One "?" in a file turns a column of numbers into text. Whole numbers that repeat
+    # a lot are left as levels, since they may be codes.
+    sample = column.iloc[:: len(column) // 1000 + 1].dropna()
+    numbers = _column_as_numbers(sample)
+    numbers = numbers[np.isfinite(numbers)]
+    if len(numbers) <= 0.8 * len(sample):
+        return True
+    return not (numbers % 1).any() and len(set(numbers)) < len(numbers) / 2
 
 
 def as_numbers(table: pd.DataFrame) -> np.ndarray:
@@ -245,7 +260,8 @@ class BoundedClassifier(ClassifierMixin, BaseEstimator):
             rows = shuffled[taken.to_numpy() < np.maximum(quotas, 20)[labels[shuffled]]]
         weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
         params = {} if weights is None else {"sample_weight": weights}
-        with warnings.catch_warnings():  # Iterations are capped on purpose.
+        with warnings.catch_warnings():  # About settings that are no user's choice.
+            warnings.filterwarnings("ignore", "n_components > n_samples")
             warnings.simplefilter("ignore", ConvergenceWarning)
             self.estimator_ = clone(self.estimator).fit(
                 np.asarray(X)[rows], labels[rows], **params

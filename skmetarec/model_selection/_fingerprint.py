@@ -117,7 +117,7 @@ def _is_installed(definition: Any) -> bool:
 
 def _table_parts(table: Any) -> Iterator[Any]:
     if isinstance(table, pd.DataFrame):
-        yield table.columns
+        yield table.columns.tolist()
         yield from (column for _, column in table.items())
     elif isinstance(table.dtype, pd.CategoricalDtype):
         yield from (table.dtype.categories, table.dtype.ordered, table.array.codes)

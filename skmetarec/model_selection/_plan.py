@@ -102,7 +102,7 @@ def make_suggest(
         raise ValueError(
             f"Got strategy={last!r}, expected one with a `suggest` method."
         )
-    columns = np.empty(len(last.order_), dtype=object)
+    columns: Any = np.empty(len(last.order_), dtype=object)
     columns[last.order_] = last.get_order_names()
     uses_features = _needs_features(last)
     if transformers and not uses_features and not hasattr(last, "feature_names_in_"):

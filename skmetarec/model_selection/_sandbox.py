@@ -194,7 +194,7 @@ def _can_import(module: str) -> bool:
 
 def describe_error(error: BaseException) -> str:
     """Return an exception's type and message on one line."""
-    return " ".join(f"{type(error).__name__}: {error}".split())
+    return " ".join(f"{type(error).__name__}: {error}".split())[:1000]
 
 
 def serve() -> None:
@@ -215,6 +215,7 @@ def serve() -> None:
     threading.Thread(target=listen, daemon=True).start()
     _send(outgoing, (None, None))
     data = None
+    reply: tuple[Any, str | None]
     while True:
         try:
             function, payload = calls.get(timeout=_IDLE_SECONDS)

@@ -319,6 +319,10 @@ class PortfolioSearchCV(MetaEstimatorMixin, BaseEstimator):
                 trials[name] = trial(data)
             observed[name] = mean_score(trials[name], metric)
             elapsed.append(time.perf_counter() - start)
+            if self.candidates is None and len(trials) == 3:
+                errors = {trial.error for trial in trials.values()}
+                if len(errors) == 1:  # The data or scoring is at fault: fail early.
+                    report_failures(trials)
             if trials[name].timed_out:
                 return trials, elapsed, "time_budget"
             if self.target_score is not None and observed[name] >= self.target_score:

@@ -156,18 +156,20 @@ def check_named(items: Any, what: str, kind: str) -> dict[str, Any]:
     """Return a dict, or a list of (name, item) pairs, as a dict with text keys."""
     pairs = list(items.items()) if isinstance(items, Mapping) else items
     if not isinstance(pairs, list | tuple) or not all(
-        isinstance(pair, list | tuple) and len(pair) == 2 and isinstance(pair[0], str)
+        isinstance(pair, list | tuple)
+        and len(pair) == 2
+        and isinstance(pair[0], str | int | np.integer)
         for pair in pairs
     ):
         raise ValueError(
-            f"{what}: got {items!r:.80}, expected a dict from name (text) to {kind}, "
+            f"{what}: got {items!r:.80}, expected a dict from name to {kind}, "
             "or a list of such pairs."
         )
     if not pairs:
         raise ValueError(f"{what}: got none, expected at least one.")
-    named = dict(pairs)
+    named = {str(name): item for name, item in pairs}
     if len(named) < len(pairs):
-        names = [name for name, _ in pairs]
+        names = [str(name) for name, _ in pairs]
         repeated = next(name for name in names if names.count(name) > 1)
         raise ValueError(f"{what}: got {repeated!r} twice, expected unique names.")
     return named

@@ -74,7 +74,7 @@ def test_a_row_can_be_measured_again():
     )
 
 
-@pytest.mark.filterwarnings("error", "ignore:n_components > n_samples")
+@pytest.mark.filterwarnings("error")
 def test_every_candidate_learns_a_messy_table():
     (X, y), (X_new, y_new) = messy_table(80, 0), messy_table(40, 1)
     for name, candidate in load_classifiers().candidates.items():
@@ -92,11 +92,17 @@ def test_exact_encoding():
         encoder.transform(new[["c", "x"]])
 
 
+def test_numbers_typed_as_text_are_numbers_but_codes_are_not():
+    table = pd.DataFrame({"price": ["?", *map(str, np.arange(9) / 2)], "zip": "02139"})
+    encoded = TableEncoder(scale=None).fit_transform(table, np.arange(10) % 2)
+    assert encoded[:3].tolist() == [[2, 1, 1], [0, 0, 1], [0.5, 0, 1]]
+
+
 def test_text_with_many_levels_informs_but_does_not_leak():
     rng = np.random.default_rng(0)
     levels = rng.integers(500, size=(4000, 2))
     y = levels[:, 0] % 2
-    encoded = TableEncoder().fit_transform(levels.astype(str), y)
+    encoded = TableEncoder().fit_transform(np.char.add("v", levels.astype(str)), y)
     assert roc_auc_score(y, encoded[:, 0]) > 0.99
     assert roc_auc_score(y, encoded[:, 2]) == pytest.approx(0.5, abs=0.05)
 

@@ -164,6 +164,11 @@ def test_failing_candidates():
         PortfolioSearchCV(broken).fit(X, y)
 
 
+def test_a_scoring_that_cannot_work_fails_early():
+    with pytest.raises(ValueError, match=r"All 3 candidates failed:\n.*multiclass"):
+        PortfolioSearchCV(scoring="f1").fit(X, y)
+
+
 def test_groups_do_not_leak():
     rng = np.random.default_rng(0)
     groups = np.tile(np.arange(60), 5)
