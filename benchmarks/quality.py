@@ -93,6 +93,23 @@ def smoothed():
         report(f"{name}: wasted queries ÷ the paper's Greedy", target, pairs, 0.05)
 
 
+def resampled():
+    """Repeat Smoothed's figure on random subsets, where single datasets matter less."""
+    rng, ratios = np.random.default_rng(0), []
+    for S in [*map(load, SEVEN), load_classifiers().scores.to_numpy()] * 2:
+        quantile, totals = 0.5 if len(ratios) < 8 else 0.9, np.zeros((60, 2))
+        for seed, total in enumerate(totals):
+            part = rng.permutation(S)[:, rng.random(S.shape[1]) < 0.8]
+            y, cut = SuccessBinarizer(quantile).fit_transform(part), len(S) * 2 // 3
+            ours = SmoothedGreedyStrategy().fit(part[:cut], y[:cut])
+            base = GreedyStrategy(tie_break="random", random_state=seed).fit(y[:cut])
+            total[:] = [
+                wasted(y[cut:], s.predict(y[cut:])).mean() for s in (ours, base)
+            ]
+        ratios.append(totals.T)
+    report("Smoothed on random subsets: wasted queries ÷ Greedy", "none", ratios, 0.05)
+
+
 def regret_pairs(strategy, S, raw, folds=None):
     scaled = np.nan_to_num(ScoreNormalizer().fit_transform(S))
     ours = held_out(strategy, S if raw else scaled, folds=folds)
@@ -185,8 +202,8 @@ def missing():
         )
 
 
-def unseen():
-    """Repeat two figures on a matrix that had no part in choosing any constant."""
+def embedded():
+    """Repeat two figures on the embedded matrix, with families kept together."""
     data = load_classifiers()
     S, folds = (
         data.scores.to_numpy(),
@@ -210,6 +227,15 @@ def unseen():
 
 
 if __name__ == "__main__":
-    for part in (smoothed, active, activmetal, meta_features, costs, missing, unseen):
+    for part in (
+        smoothed,
+        active,
+        activmetal,
+        meta_features,
+        costs,
+        missing,
+        resampled,
+        embedded,
+    ):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

@@ -96,6 +96,19 @@ def test_weights_are_repeated_rows_in_any_order(strategy):
         )
 
 
+@pytest.mark.parametrize(
+    "kind", [sk.SmoothedGreedyStrategy, sk.ActiveStrategy, sk.MetaFeatureStrategy]
+)
+def test_the_same_holds_with_a_target(kind):
+    rng = np.random.default_rng(1)
+    for X in matrices(2, repeats=2):
+        y, counts = SuccessBinarizer(0.7).fit_transform(X), rng.integers(1, 4, len(X))
+        rows = rng.permutation(np.arange(len(X)).repeat(counts))
+        strategy = kind(n_estimators=5) if kind is sk.MetaFeatureStrategy else kind()
+        weighted = strategy.fit(X, y, sample_weight=counts).predict(X)
+        assert_array_equal(weighted, strategy.fit(X[rows], y[rows]).predict(X))
+
+
 @every_strategy
 def test_cells_not_yet_queried_never_change_a_query(strategy):
     rng = np.random.default_rng(2)

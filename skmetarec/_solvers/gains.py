@@ -151,7 +151,9 @@ class ChanceGains:
         solvable = chances.any(axis=1).astype(np.float64)
         #: Each row's weight times its chance of being unsolved so far.
         self.pending: Any = solvable if weights is None else solvable * weights
-        self.negligible = 1e-9 * self.pending.sum()
+        self.negligible = 1e-9 * self.pending.min(
+            initial=np.inf, where=self.pending > 0
+        )
         self.free = np.ones(chances.shape[1])
 
     def leaders(self) -> NDArray[np.intp]:

@@ -7,15 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._solvers.gains import near_top
-from .._solvers.greedy import greedy_order, n_places
+from .._solvers.greedy import n_places
 from .._solvers.lookalikes import Lookalikes
 from .._solvers.low_rank import fold_in, impute, loadings
 from .._solvers.scaling import scale_rows
+from .._solvers.smoothing import auto_smoothing, success_chances
 from .._solvers.sums import column_medians
 from .._solvers.ties import Ties, levels
 from .._validation import check_choice
 from ._base import BaseStrategy, TrainingSet
-from ._smoothed import smooth
+from ._smoothed import smoothed_order
 
 
 class ActiveStrategy(BaseStrategy):
@@ -93,10 +94,12 @@ class ActiveStrategy(BaseStrategy):
         if not own_aim:
             ties = Ties(shapes, data.weights, np.isnan(data.raw).any(axis=0) * 1.0)
             data = replace(data, scores=shapes, ties=ties)
-        matrix, options = smooth(data)
-        aim = matrix if own_aim else None
+        aim = data.scores if own_aim else None
+        if data.binary:
+            smoothing = auto_smoothing(len(scores), data.weights)
+            aim = success_chances(data.scores, data.weights, smoothing)
         self._model = Lookalikes(scores, data.weights, aim, data.binary)
-        return greedy_order(matrix, data.weights, data.ties, **options)
+        return smoothed_order(data)
 
     def _next_order(
         self, row: NDArray[Any], tried: NDArray[np.bool_]

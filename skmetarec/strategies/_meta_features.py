@@ -22,7 +22,7 @@ from .._validation import (
     column_names,
 )
 from ._base import BaseStrategy, Seed, first_untried
-from ._smoothed import smooth
+from ._smoothed import smoothed_order
 
 # A new dataset has few close neighbours, however many past datasets there are.
 SMOOTHING = 0.2
@@ -125,10 +125,7 @@ class MetaFeatureStrategy(BaseStrategy):
         self._algorithms = column_names(y)
         weights = check_weights(sample_weight, len(scores))
         data = self._prepare(scores, None, weights, cost)
-        matrix, options = smooth(data)
-        self.order_ = greedy_order(
-            matrix, data.weights, data.ties, cost=data.cost, **options
-        )
+        self.order_ = smoothed_order(data)
 
         features = features if weights is None else features[weights > 0]
         # Merged and sorted, so that rows may come in any order, or as weights.

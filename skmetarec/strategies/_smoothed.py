@@ -1,28 +1,38 @@
 """A greedy order that allows for past datasets being few."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from .._solvers.greedy import greedy_order
-from .._solvers.smoothing import auto_smoothing, success_chances
+from .._solvers.missing import is_binary
+from .._solvers.smoothing import auto_smoothing, imagine, success_chances
 from .._validation import check_number
 from ._base import CostAwareStrategy, Seed, TrainingSet
 
 
-def smooth(
-    data: TrainingSet, smoothing: float | None = None
-) -> tuple[NDArray[Any], dict[str, Any]]:
-    """Return the matrix and the options with which Greedy is smoothed."""
+def smoothed_order(
+    data: TrainingSet, smoothing: float | None = None, n_queries: int | None = None
+) -> NDArray[np.intp]:
+    """Return the order of smoothed Greedy; by default with automatic smoothing."""
+    scores, weights, cost = data.scores, data.weights, data.cost
     if smoothing is None:
-        smoothing = auto_smoothing(len(data.scores), data.weights)
+        smoothing = auto_smoothing(len(scores), weights)
     if not data.binary:
-        return data.scores, {"trust": 1 - smoothing / 2}
-    evidence = data.raw if data.from_y else None
-    return success_chances(data.scores, evidence, data.weights, smoothing), {
-        "chances": True
-    }
+        return greedy_order(
+            scores, weights, data.ties, n_queries, trust=1 - smoothing / 2, cost=cost
+        )
+    chances = success_chances(scores, weights, smoothing)
+    if smoothing and data.from_y and scores.any() and not is_binary(data.raw):
+        weights = np.ones(len(scores)) if weights is None else weights
+        imagined, rows = imagine(scores, data.raw, weights)
+        # Imagined datasets weigh about half when there are few real ones.
+        share, solvable = min(2.5 * smoothing, 1), weights @ scores.any(axis=1)
+        weights = np.r_[
+            weights * (1 - share), np.full(len(rows), share * solvable / len(rows))
+        ]
+        chances = np.vstack([chances, imagined])
+        cost = None if cost is None else np.vstack([cost, cost[rows]])
+    return greedy_order(chances, weights, data.ties, n_queries, chances=True, cost=cost)
 
 
 class SmoothedGreedyStrategy(CostAwareStrategy):
@@ -30,7 +40,8 @@ class SmoothedGreedyStrategy(CostAwareStrategy):
 
     After a few picks, Greedy decides on the handful of datasets that are still
     unsolved. Here a past success may fail to repeat, so every dataset keeps a say.
-    Fit it on raw scores `X` and successes `y`, and near misses count as well.
+    Fit it on raw scores `X` and successes `y`, and it also imagines datasets like the
+    past ones, on which near misses may succeed. The result is deterministic.
 
     Parameters
     ----------
@@ -95,7 +106,4 @@ class SmoothedGreedyStrategy(CostAwareStrategy):
         else:
             check_number(self.smoothing, "smoothing", low=0, high=1)
             self.smoothing_ = float(self.smoothing)
-        matrix, options = smooth(data, self.smoothing_)
-        return greedy_order(
-            matrix, data.weights, data.ties, self.n_queries, cost=data.cost, **options
-        )
+        return smoothed_order(data, self.smoothing_, self.n_queries)

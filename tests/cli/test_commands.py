@@ -93,7 +93,8 @@ def test_direction_orientation_and_row_order_change_nothing(run, strategy, binar
 
 def test_compare_covers_every_strategy(run):
     result = run(
-        "compare results.csv --quantile 0.8 --features past.csv --cost seconds.csv --folds 2"
+        "compare results.csv --quantile 0.8 --features past.csv --folds 2",
+        "--cost=seconds.csv",
     )
     assert {row["strategy"] for row in result["table"]} == set(STRATEGIES)
     assert all(row["cost_to_success"] > 0 for row in result["table"])
