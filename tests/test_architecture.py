@@ -13,7 +13,7 @@ import skmetarec
 PACKAGE = Path(skmetarec.__file__).parent
 # A part may import itself and the parts of earlier layers.
 LAYERS = [
-    {"_solvers", "_cells", "__version__"},
+    {"_solvers", "_cells", "_text", "__version__"},
     {"_validation"},
     {"metrics", "preprocessing"},
     {"strategies"},

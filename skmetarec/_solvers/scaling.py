@@ -20,27 +20,43 @@ def scale_rows(X: NDArray[Any]) -> NDArray[np.float64]:
     return scaled
 
 
+def _tied_runs(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Sort each row, highest first; return the flat order and the runs of equals.
+
+    A run is given by the 1-based rank at which it starts, and by its length.
+    """
+    n = values.shape[-1]
+    rows = values.reshape(-1, n)
+    order = (np.argsort(-rows) + np.arange(0, rows.size, n)[:, None]).ravel()
+    ordered = rows.take(order)
+    edges = np.ones(rows.size + 1, dtype=bool)
+    edges[1:-1] = ordered[1:] != ordered[:-1]
+    edges[::n] = True
+    bounds = np.flatnonzero(edges)
+    return order, bounds[:-1] % n + 1, np.diff(bounds)
+
+
+def mid_ranks(values: np.ndarray, share: float = 0.5) -> np.ndarray:
+    """Return 1-based ranks along the last axis, highest value first.
+
+    Tied values get the mean of their ranks, or with ``share=0`` the best of them.
+    """
+    rows = values.reshape(-1, values.shape[-1])
+    result = np.empty(rows.shape)
+    for block in row_blocks(*rows.shape):
+        order, first, length = _tied_runs(rows[block])
+        result[block].ravel()[order] = np.repeat(first + share * (length - 1), length)
+    return result.reshape(values.shape)
+
+
 def scaled_ranks(X: NDArray[Any]) -> NDArray[np.float64]:
     """Map each row's ranks to 0 (last) ... 1 (first); equal scores become 1."""
-    ranks = np.empty(X.shape)
-    places = np.arange(X.shape[1])
-    for rows in row_blocks(*X.shape):
-        order = X[rows].argsort(axis=1)
-        ascending = np.take_along_axis(X[rows], order, axis=1)
-        # A run of equal scores shares the mean of its first and last place.
-        edges = np.ones((len(order), len(places) + 1), dtype=bool)
-        edges[:, 1:-1] = ascending[:, 1:] != ascending[:, :-1]
-        first = np.maximum.accumulate(places * edges[:, :-1], axis=1)
-        last = np.where(edges[:, 1:], places, len(places))[:, ::-1]
-        last = np.minimum.accumulate(last, axis=1)[:, ::-1]
-        unknown = np.isnan(ascending)
-        top = len(places) - 1 - unknown.sum(axis=1, keepdims=True)
-        shares = np.where(
-            last - first == top, 1, (first + last) / (2 * np.maximum(top, 1))
-        )
-        shares[unknown] = np.nan
-        np.put_along_axis(ranks[rows], order, shares, axis=1)
-    return ranks
+    unknown = np.isnan(X)
+    count = X.shape[1] - unknown.sum(axis=1, keepdims=True)
+    shares = (count - mid_ranks(X)) / np.maximum(count - 1, 1)
+    shares[np.fmin.reduce(X, axis=1) == np.fmax.reduce(X, axis=1)] = 1
+    shares[unknown] = np.nan
+    return shares
 
 
 def row_quantiles(X: NDArray[Any], quantile: float) -> NDArray[np.float64]:

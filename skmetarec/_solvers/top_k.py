@@ -8,38 +8,9 @@ leading axes are trials.
 import numpy as np
 
 from .missing import fill_missing
-from .sums import row_blocks
+from .scaling import mid_ranks
 
 AGGREGATES = ("rank", "score")
-
-
-def _tied_runs(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Sort each row, highest first; return the flat order and the runs of equals.
-
-    A run is given by the 1-based rank at which it starts, and by its length.
-    """
-    n = values.shape[-1]
-    rows = values.reshape(-1, n)
-    order = (np.argsort(-rows) + np.arange(0, rows.size, n)[:, None]).ravel()
-    ordered = rows.take(order)
-    edges = np.ones(rows.size + 1, dtype=bool)
-    edges[1:-1] = ordered[1:] != ordered[:-1]
-    edges[::n] = True
-    bounds = np.flatnonzero(edges)
-    return order, bounds[:-1] % n + 1, np.diff(bounds)
-
-
-def mid_ranks(values: np.ndarray, share: float = 0.5) -> np.ndarray:
-    """Return 1-based ranks along the last axis, highest value first.
-
-    Tied values get the mean of their ranks, or with ``share=0`` the best of them.
-    """
-    rows = values.reshape(-1, values.shape[-1])
-    result = np.empty(rows.shape)
-    for block in row_blocks(*rows.shape):
-        order, first, length = _tied_runs(rows[block])
-        result[block].ravel()[order] = np.repeat(first + share * (length - 1), length)
-    return result.reshape(values.shape)
 
 
 class Tasks:

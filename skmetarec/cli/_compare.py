@@ -2,8 +2,9 @@
 
 import argparse
 
+from .._text import format_table, printable
 from ._options import STRATEGIES, add_shared_arguments, strategy_name
-from ._output import check_outputs, emit, format_table, printable
+from ._output import check_outputs, emit
 
 # Greedy+ takes minutes from about this many rows times columns squared.
 SLOW_FROM = 2 * 10**8
@@ -52,7 +53,9 @@ def run(args: argparse.Namespace) -> None:
         f"ALC: the {job.measure}, averaged over all numbers of tries.",
         "",
         format_table(
-            header, ([cell.format(**row) for cell in formats] for row in rows), 0
+            header,
+            ([cell.format(**row) for cell in formats] for row in rows),
+            {"strategy"},
         ),
     ]
     if slow and not args.strategy:

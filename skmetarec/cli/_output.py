@@ -73,26 +73,6 @@ def to_json(document: Any) -> str:
     return json.dumps(_plain(document), indent=2, allow_nan=False)
 
 
-def printable(text: object) -> str:
-    """Return text in which control characters cannot act on a terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
-
-
-def format_table(
-    header: Sequence[str], rows: Iterable[Sequence[str]], left: int
-) -> str:
-    """Align columns to the right, except the one at index `left`."""
-    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell.ljust(width) if index == left else cell.rjust(width)
-            for index, (cell, width) in enumerate(zip(line, widths, strict=True))
-        ).rstrip()
-        for line in lines
-    )
-
-
 def _plain(value: Any) -> Any:
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, Mapping):

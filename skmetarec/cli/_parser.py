@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import __version__
+from .._text import printable
 from . import _compare, _recommend, _winner
-from ._output import printable
 
 _COMMANDS = {
     "recommend": (
@@ -112,6 +112,6 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 def _say(kind: str, message: object) -> None:
     print(
-        f"skmetarec: {kind}: {printable(' '.join(str(message).splitlines()))}",
+        f"skmetarec: {kind}: {printable(message)}",
         file=sys.stderr,
     )

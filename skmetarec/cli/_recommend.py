@@ -5,8 +5,9 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING, Any
 
+from .._text import format_table, printable
 from ._options import STRATEGIES, add_shared_arguments, count, number, strategy_name
-from ._output import check_outputs, emit, format_table, printable
+from ._output import check_outputs, emit
 
 if TYPE_CHECKING:
     from ._job import Job
@@ -175,6 +176,4 @@ def _table(places: list[dict[str, Any]]) -> str:
     cells = (
         [form.format(row[key]) for key, (_, form) in columns.items()] for row in places
     )
-    return format_table(
-        [title for title, _ in columns.values()], cells, len(columns) - 1
-    )
+    return format_table([title for title, _ in columns.values()], cells, {"algorithm"})

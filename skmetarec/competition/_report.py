@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._text import format_table, printable
 from ._theory import PhiEstimate, optimal_k
 
 #: A heading, a paragraph, or a table given as its columns.
@@ -126,9 +127,10 @@ class WinnerReport:
         lines = []
         for kind, content in self._blocks(limit=_TEXT_ROWS):
             if kind == "table":
-                lines += _aligned(content)
+                rows = zip(*content.values(), strict=True)
+                lines.append(format_table(list(content), rows, _TEXT_COLUMNS))
             else:
-                lines += ["", content] if kind == "heading" else [_one_line(content)]
+                lines += ["", content] if kind == "heading" else [printable(content)]
         return "\n".join(lines)
 
     def _blocks(self, limit: int | None) -> Iterator[Block]:
@@ -252,22 +254,5 @@ def _numbers(column: pd.Series, digits: int = 12) -> list[str]:
     return ["-" if math.isnan(x) else format(x, spec) for x in column.tolist()]
 
 
-def _one_line(text: str) -> str:
-    """Replace line breaks and terminal control codes by spaces."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else " " for char in text)
-
-
 def _escape(text: str) -> str:
-    return _MARKUP.sub(lambda found: "\\" + found[0], _one_line(text))
-
-
-def _aligned(table: dict[str, list[str]]) -> list[str]:
-    columns = []
-    for label, column in table.items():
-        cells = [label, *map(_one_line, column)]
-        width = max(map(len, cells))
-        pad = str.ljust if label in _TEXT_COLUMNS else str.rjust
-        columns.append([pad(cell, width) for cell in cells])
-    return ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
+    return _MARKUP.sub(lambda found: "\\" + found[0], printable(text))

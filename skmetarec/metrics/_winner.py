@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._solvers.top_k import Tasks, mid_ranks
+from .._solvers.scaling import mid_ranks
+from .._solvers.top_k import Tasks
 from .._validation import check_scores, check_weights
 from ._curves import check_orders
 from ._scorers import judged_on, takes_weights
