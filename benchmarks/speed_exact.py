@@ -1,6 +1,6 @@
 """Time OptimalStrategy on instances with known optima, against HiGHS.
 
-Run ``python benchmarks/speed_exact.py`` (some five minutes), or add ``--quick`` to
+Run ``python benchmarks/speed_exact.py`` (two or three minutes), or add ``--quick`` to
 leave out the long runs. Times are CPU seconds. A cost is the sum, over the datasets
 that have a success, of the place of the first one.
 """
@@ -140,7 +140,7 @@ def real_scores(names):
 
 
 def main(quick=False):
-    """Print every figure; with `quick`, only those that take a second or two."""
+    """Print every figure; with `quick`, leave out the long runs."""
     entries = json.loads((SHARED / "expected/optima.json").read_text())["proven"]
     small = [e for e in entries if e.get("matrix", "oboe") != "oboe"]
     if quick:

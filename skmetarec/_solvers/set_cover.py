@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import LinearConstraint, milp
 from scipy.sparse import csr_array
 
+from .exact.budget import SECOND, Budget
 from .exact.reduction import merge_rows
 from .exact.subsets import regret_table
 from .gains import CountGains
@@ -15,6 +16,7 @@ from .sums import count_columns
 from .ties import Ties
 
 _MAX_TABLE_COLUMNS = 24
+_MAX_BRANCHING_SIZE = 12
 # HiGHS looks at the clock too seldom on larger programmes.
 _MAX_NONZEROS = 300_000
 
@@ -56,6 +58,18 @@ def smallest_cover(X: np.ndarray, time_limit: float | None) -> Cover:
     if X.shape[1] <= _MAX_TABLE_COLUMNS:
         best = min(best, _by_table(X), key=len)
         return Cover(best, len(best))
+    if len(best) <= _MAX_BRANCHING_SIZE:
+        # Small covers mean dense rows, on which linear programming bounds are weak.
+        now = monotonic()
+        budget = Budget(10 * SECOND, now + (deadline - now) / 2)
+        while bound < len(best):
+            columns = _by_branching(X, np.arange(X.shape[1]), bound, budget)
+            if columns is not None:
+                best = np.sort(columns)
+            elif budget.exhausted:
+                break
+            else:
+                bound += 1
     return _by_programme(X, best, bound, deadline)
 
 
@@ -81,6 +95,35 @@ def _by_table(X: np.ndarray) -> np.ndarray:
     left_out = np.flatnonzero(regret_table((~X).T.view(np.int8)) == 0)
     most = left_out[np.bitwise_count(left_out).argmax()]
     return np.flatnonzero((most >> np.arange(X.shape[1])) & 1 == 0)
+
+
+def _by_branching(
+    X: np.ndarray, names: np.ndarray, size: int, budget: Budget
+) -> list[int] | None:
+    """Return a cover of at most `size` columns; None if none is found in the budget."""
+    budget.spend(40e3 + X.size)
+    counts = count_columns(X)
+    ranking = np.argsort(-counts, kind="stable")
+    if counts[ranking[:size]].sum() < len(X):
+        return None
+    if counts[ranking[0]] == len(X):
+        return [names[ranking[0]]]
+    # One of the columns that solve the hardest row must be in the cover.
+    ranking = ranking[X[np.einsum("ij->i", X, dtype=np.int32).argmin(), ranking]]
+    if size == 2 and len(ranking) * len(names) <= 4_000_000:
+        # A few rows rule out nearly all pairs.
+        misses = (~X[:: len(X) // 128 + 1]).astype(np.float32)
+        ranking = ranking[(misses[:, ranking].T @ misses == 0).any(axis=1)]
+    allowed = np.ones(len(names), dtype=bool)
+    for column in ranking:
+        if budget.exhausted:
+            break
+        # Later branches do without it: all covers with it have been seen.
+        allowed[column] = False
+        rest = X.compress(~X[:, column], axis=0).compress(allowed, axis=1)
+        if (cover := _by_branching(rest, names[allowed], size - 1, budget)) is not None:
+            return [names[column], *cover]
+    return None
 
 
 def _by_programme(
@@ -113,5 +156,5 @@ def _by_programme(
         bound = int(max(bound, np.ceil(result.mip_dual_bound - 1e-4)))
         columns = np.flatnonzero(result.x > 0.5)
         best = min(best, _complete(X, columns), key=len)
-        missed = hardest_first[~X[:, columns].any(axis=1)[hardest_first]]
+        missed = hardest_first[~X[:, columns][hardest_first].any(axis=1)]
     return Cover(best, bound)

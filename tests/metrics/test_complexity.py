@@ -11,15 +11,22 @@ from skmetarec.metrics import meta_learning_complexity, minimal_clique
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
 
 
+def choose(method, monkeypatch):
+    if method != "table":
+        monkeypatch.setattr(set_cover, "_MAX_TABLE_COLUMNS", 0)
+    if method == "programme":
+        monkeypatch.setattr(set_cover, "_MAX_BRANCHING_SIZE", 0)
+
+
 def solvable(seed, shape, density):
     X = np.random.default_rng(seed).random(shape) < density
     return X[X.any(axis=1)]
 
 
-@pytest.mark.parametrize("table_columns", [0, 24])
+@pytest.mark.parametrize("method", ["table", "branching", "programme"])
 @pytest.mark.parametrize("seed", range(25))
-def test_equals_brute_force(seed, table_columns, monkeypatch):
-    monkeypatch.setattr(set_cover, "_MAX_TABLE_COLUMNS", table_columns)
+def test_equals_brute_force(seed, method, monkeypatch):
+    choose(method, monkeypatch)
     X = solvable(seed, (10 + 2 * seed, 11), [0.2, 0.35, 0.6][seed % 3])
     expected = next(
         size
@@ -32,7 +39,9 @@ def test_equals_brute_force(seed, table_columns, monkeypatch):
     assert len(clique) == meta_learning_complexity(X) == expected
 
 
-def test_finds_a_planted_clique_that_greedy_misses():
+@pytest.mark.parametrize("method", ["branching", "programme"])
+def test_finds_a_planted_clique_that_greedy_misses(method, monkeypatch):
+    choose(method, monkeypatch)
     rng = np.random.default_rng(0)
     X = rng.random((3000, 30)) < 0.4
     X[:, 25:] = np.eye(5)[rng.integers(5, size=len(X))]

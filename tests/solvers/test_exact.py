@@ -163,3 +163,15 @@ def test_reduction_merges_rows_and_drops_dominated_columns():
     assert sorted(reduced.problem.root) == [1, 2, 3]
     assert reduced.prefix(np.array([2, 0, 1, 3])).tolist() == [0, 1]
     assert reduced.unit == pytest.approx(0.1 / 5.6 / 4)
+
+
+@pytest.mark.parametrize("kind", ["sparse", "dense", "real"])
+def test_gains_on_large_matrices(kind):
+    rng = np.random.default_rng(0)
+    regrets = rng.integers(0, {"sparse": 50, "dense": 3, "real": 9}[kind], (600, 1000))
+    if kind != "real":
+        regrets = (regrets > 0) * rng.integers(1, 4, 1000)
+    problem = Problem(regrets.astype(float), 600)
+    states = problem.states(np.arange(600))[:4]
+    expected = np.maximum(states[:, None] - regrets, 0).sum(axis=2)
+    assert np.array_equal(problem.gains(states), expected)

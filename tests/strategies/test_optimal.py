@@ -210,6 +210,11 @@ def test_real_scores_of_hundreds_of_algorithms_are_proven(real_matrix):
     assert strategy.alc_ > GreedyPlusStrategy().fit(X).score(X)
 
 
+def test_infinite_time_limit():
+    X = np.random.default_rng(0).random((20, 60))
+    assert OptimalStrategy(time_limit=np.inf).fit(X).is_optimal_
+
+
 @pytest.mark.parametrize(
     "parameters",
     [{"max_states": 0}, {"max_states": 1.5}, {"time_limit": -1}, {"time_limit": "1"}],

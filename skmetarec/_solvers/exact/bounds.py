@@ -118,9 +118,13 @@ class Relaxation:
 def step_work(problem: Problem, best: Incumbent) -> float:
     """Return the work of one subgradient step."""
     n_places = len(best.path)
+    if not problem.can_hold(n_places):
+        return np.inf
     per_pair = problem.n_columns / 4 + (problem.hits is None) * problem.n_rows / 4
-    gain_work = max(problem.gain_work, 0.05 * problem.regrets.size)
-    return 50e3 + n_places * (gain_work + 8 * problem.n_rows + n_places * per_pair)
+    # Prices are in double precision, even where states are not.
+    gain_work = problem.gain_work * 8 / problem.regrets.itemsize
+    per_place = gain_work + 8 * problem.n_rows + 5 * problem.n_columns
+    return 50e3 + problem.call_work + n_places * (per_place + n_places * per_pair)
 
 
 def relax(

@@ -67,7 +67,8 @@ class Expander:
         self.state_work = problem.gain_work + (3 + 0.5 * size) * problem.n_columns
         # Large enough to hide NumPy's overhead, small enough to stay in the cache.
         most_work = self.state_work + 0.3 * problem.n_columns * len(best.path)
-        self.batch = int(np.clip(4e6 / (self._move_work + most_work), 1, 2048))
+        batch_work = 4e6 + 2 * problem.call_work
+        self.batch = int(np.clip(batch_work / (self._move_work + most_work), 1, 2048))
         self._indices = np.arange(problem.n_columns, dtype=np.int32)
         words = np.arange(1, problem.n_rows * size // 4 + 1)
         self._mixer = (np.sqrt(words + 0.1) % 1 * 2**32).astype(np.uint32) | 1
@@ -88,7 +89,7 @@ class Expander:
         regret = np.einsum("ij->i", states)
         costs = layer.costs[parents] + regret
         bounds = layer.bounds[moves]
-        budget.spend(130e3 + len(moves) * self._move_work)
+        budget.spend(150e3 + len(moves) * self._move_work)
 
         is_open = (regret > 0) & (paths.shape[1] < self.problem.horizon)
         if not is_open.all():
@@ -130,6 +131,7 @@ class Expander:
         move_gains = gains.ravel()[flat]
         to_come = sorted_gains_bound(regret[parents], top_gains[parents], move_gains)
         bounds = costs[parents] + to_come
+        budget.spend(self.problem.call_work)
         budget.spend(
             len(states) * self.state_work + len(flat) * (30 + 4 * top_gains.shape[1])
         )

@@ -14,7 +14,8 @@ def descend(problem: Problem, prefix: np.ndarray, budget: Budget) -> np.ndarray:
         work = 80e3 + len(states) * (
             problem.gain_work + 13 * problem.n_rows + 5 * problem.n_columns + 2000
         )
-        if work > budget.left:
+        work += problem.call_work
+        if work > budget.left or not problem.can_hold(len(states)):
             break
         budget.spend(work)
         if not _apply_moves(order, *_best_moves(problem, order, states)):

@@ -32,7 +32,7 @@ class Optimum:
     alc: float
     upper_bound: float
     proven: bool
-    #: False if Greedy+ was too slow to run, and so might have done better.
+    #: Whether Greedy+ was quick enough to run; if not, it might have done better.
     matches_greedy_plus: bool
 
 
@@ -48,7 +48,9 @@ def optimal_order(
     if time_limit is None:
         budget = Budget(STATE * (max_states or DEFAULT_STATES))
     else:
-        budget = Budget(STATE * (max_states or math.inf), monotonic() + time_limit)
+        # A finite deadline keeps every share of the budget finite.
+        deadline = monotonic() + min(time_limit, 1e8)
+        budget = Budget(STATE * (max_states or math.inf), deadline)
     n_columns = X.shape[1]
     horizon = n_places(n_queries, n_columns)
     # With the generator as it is now, Greedy+ repeats the run that it makes alone.
@@ -60,21 +62,23 @@ def optimal_order(
     if (work := reduction_work(X)) <= max(budget.left / 2, SECOND / 20):
         priority = ties.sort(np.zeros(n_columns))
         reduced = reduce(X, weights, priority, horizon, budget, keep_columns=uniform)
-        budget.spend(work)
+        # The first second is free, so that repeated rows and weights stop alike.
+        budget.spend(max(work - SECOND, 0))
 
-    proven, head = False, None
+    proven = False
     if reduced is not None:
         problem = reduced.problem
         best = Incumbent(problem, reduced.prefix(greedy))
         proven = solve_if_easy(problem, best, budget)
 
     # Greedy+ is owed whatever `max_states` says, unless it alone breaks the time limit.
-    allowed = 9 * SECOND
+    allowed = 10 * SECOND
     if time_limit is not None:
         allowed = max((budget.deadline - monotonic()) * SECOND, SECOND)
-    has_plus = proven or _greedy_plus_work(X, weights, greedy[:horizon]) <= allowed
-    if has_plus and not proven:
+    work = 0.0 if proven else _greedy_plus_work(X, weights, greedy[:horizon])
+    if not proven and work <= allowed:
         order = greedy_plus_order(X, weights, first_ties, n_queries)
+        budget.spend(max(work - 2 * SECOND, 0))
 
     if reduced is None:
         # Nothing beats the best column followed by one that leaves no regret.
@@ -87,6 +91,7 @@ def optimal_order(
         proven, head = best.proven, best.path
         if uniform and proven and ties.rng is not None:
             table = cost_table(problem, Budget(math.inf))
+            assert table is not None
             head = draw_optimum(table, problem, ties.rng)
         order = ties.complete(reduced.columns[head])
 
@@ -97,8 +102,8 @@ def optimal_order(
         bound = greedy_bound(learning_curve(X, greedy[:horizon], weights), ceiling)
         if reduced is not None:
             bound = min(bound, ceiling - (best.bound - reduced.rounding) * reduced.unit)
-        bound = max(bound + 1e-13 * (abs(bound) + abs(ceiling)), alc)
-    return Optimum(order, alc, float(bound), bool(proven), has_plus or bool(proven))
+        bound = max(bound + 1e-12 * (abs(bound) + abs(ceiling)), alc)
+    return Optimum(order, alc, float(bound), bool(proven), bool(work <= allowed))
 
 
 def _greedy_plus_work(
@@ -106,17 +111,19 @@ def _greedy_plus_work(
 ) -> float:
     """Estimate the work of Greedy+ from the length and the updates of one run."""
     n_rows, n_columns = X.shape
-    if n_columns * X.size > 1e13:
+    if n_columns * X.size > 1e12:
         return math.inf
     changes = np.zeros(len(head) - 1)
     for rows in row_blocks(n_rows, len(head)):
         curves = best_so_far(X[rows], head)
         changes += column_sums(curves[:, 1:] != curves[:, :-1])
     length = np.count_nonzero(changes) + 1
+    if X.dtype.kind == "b" and weights is None:
+        updates = X.size * np.min_scalar_type(n_rows).itemsize / 20
+        return n_columns * (updates + length * (n_rows + n_columns))
     if X.dtype.kind == "b":
-        gain_work = (0.02 if weights is None else 0.045) * X.size
         n_batches = 1 + n_columns * max(X.shape) // BATCH_CELLS
-        run = length * (gain_work + 3 * (n_rows + n_columns))
-        return n_columns * run + n_batches * length * X.size / 4
+        run = length * (0.045 * X.size + 3 * (n_rows + n_columns))
+        return n_columns * run + n_batches * length * X.size / 2
     updates = 1.5 * changes.sum() * n_columns
     return n_columns * (X.size / 3 + updates + 4 * length * (n_rows + n_columns))

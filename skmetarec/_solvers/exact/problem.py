@@ -1,7 +1,12 @@
 """The problem that every routine of the exact search works on, and its best order."""
 
+from typing import Any
+
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
+
+from ..sums import row_blocks
 
 
 class Problem:
@@ -32,21 +37,38 @@ class Problem:
         dtype = np.float32 if small else np.float64
         self.regrets = np.ascontiguousarray(regrets, dtype=dtype)
         self.root = root.astype(dtype)
-        self.hits = hits.T.astype(dtype) if two_levels else None
         self.totals = regrets.sum(axis=1)
-        per_cell = 0.025 if small else 0.05 if two_levels else 0.32
-        self.gain_work = per_cell * regrets.size
+        self._finishers = np.unique(hits.argmax(axis=0))
+        #: Where the regret is zero, by row, if each row has only one other value.
+        self.hits: Any = None
+        #: The work of `gains` for each state, and for each call.
+        self.gain_work, self.call_work = 0.32 * hits.size, 0.5 * hits.size
+        n_hits = np.count_nonzero(hits)
+        if two_levels and hits.size > 500_000 and n_hits < hits.size / 30:
+            self.hits = csr_array(hits).astype(dtype).T
+            self.gain_work, self.call_work = 0.6 * n_hits + 3 * sum(hits.shape), 50e3
+        elif two_levels:
+            self.hits = hits.T.astype(dtype)
+            self.gain_work = hits.size * self.hits.itemsize / 160
+            self.call_work = hits.size * self.hits.itemsize / 10
 
     def gains(self, states: np.ndarray) -> np.ndarray:
         """Return the regret that each column would remove from each state."""
         if self.hits is not None:
-            return states @ self.hits
-        # max(d, 0) = (|d| + d) / 2, and cdist sums |d| without a temporary.
-        gains = cdist(states, self.regrets, "cityblock")
+            return np.ascontiguousarray(states @ self.hits)
+        # max(d, 0) = (|d| + d) / 2, and cdist sums |d| without a temporary. It reads
+        # its second argument once for each row of the first, so that must stay cached.
+        gains = np.empty((len(states), self.n_columns))
+        for part in row_blocks(self.n_columns, self.n_rows):
+            gains[:, part] = cdist(states, self.regrets[part], "cityblock")
         gains += states.sum(axis=1, keepdims=True)
         gains -= self.totals
         gains /= 2
         return gains
+
+    def can_hold(self, n_places: int) -> bool:
+        """Tell whether a dozen arrays with a state or gains a place fit in memory."""
+        return n_places * max(self.n_rows, self.n_columns) <= 8_000_000
 
     def states(self, order: np.ndarray) -> np.ndarray:
         """Return the states along `order`, from the root to the last that counts."""
@@ -60,10 +82,12 @@ class Problem:
         return stacked[: np.count_nonzero(stacked[1:].any(axis=1)) + 2]
 
     def complete(self, prefix: np.ndarray) -> np.ndarray:
-        """Extend `prefix` to a permutation of the columns."""
+        """Extend `prefix` to a permutation, which soon has each row's best column."""
         rest = np.ones(self.n_columns, dtype=bool)
         rest[prefix] = False
-        return np.concatenate([prefix, np.flatnonzero(rest)])
+        finishers = self._finishers[rest[self._finishers]]
+        rest[finishers] = False
+        return np.concatenate([prefix, finishers, np.flatnonzero(rest)])
 
 
 class Incumbent:

@@ -159,11 +159,12 @@ def _dominators(problem: Problem, budget: Budget) -> np.ndarray:
     """Return, for each column, the first that is nowhere worse: often itself."""
     n = problem.n_columns
     first = np.arange(n)
-    step = int(np.clip(2e6 / (problem.gain_work + 3 * n), 1, n))
+    column_work = problem.gain_work + 3 * n
+    step = int(np.clip((2e6 + 4 * problem.call_work) / column_work, 1, n))
     for start in range(0, n, step):
         block = np.arange(start, min(start + step, n))
         block = block[first[block] == block]
-        work = len(block) * (problem.gain_work + 3 * n)
+        work = problem.call_work + len(block) * column_work
         if work > budget.left:
             break
         if len(block):

@@ -41,9 +41,9 @@ def solve(problem: Problem, best: Incumbent, budget: Budget) -> None:
 
 
 def _solve_by_table(problem: Problem, best: Incumbent, budget: Budget) -> bool:
-    table = (
-        cost_table(problem, budget) if subsets_work(problem) <= budget.left else None
-    )
+    if subsets_work(problem) > budget.left:
+        return False
+    table = cost_table(problem, budget)
     if table is not None:
         best.offer(first_optimum(table, problem))
         best.raise_bound(best.cost)
@@ -57,7 +57,9 @@ def _climb(problem: Problem, best: Incumbent, budget: Budget) -> bool:
     as time passes. Work grows about exponentially with the ceiling, which makes all
     searches but the last cheap, and lets each be sized from the two before.
     """
-    best.offer(descend(problem, best.path, budget.part(budget.left / 3)))
+    best.offer(descend(problem, best.path, budget.part(0.7 * budget.left)))
+    if len(best.path) * problem.gain_work > budget.left / 3 and not best.proven:
+        return False  # Too little is left to follow even a few orders to their end.
     improver = _Improver(Expander(problem, best))
     step, work = (best.cost - best.bound) / 6, 5 * MILLISECOND
     while not budget.exhausted:
@@ -82,9 +84,8 @@ def _climb(problem: Problem, best: Incumbent, budget: Budget) -> bool:
         if ended and ceiling >= best.cost:
             return True
         growth = max(attempt.spent / work, 1.01)
-        step = (
-            max(step, 1) * min(_log(_GROWTH) / _log(growth), 1.5) if ended else step / 3
-        )
+        stride = min(_log(_GROWTH) / _log(growth), 1.5) if ended else 1 / 3
+        step = max(step, 1) * stride
         work = max(attempt.spent, MILLISECOND)
     if best.proven:
         # A tied order that the tie rule prefers may still be unseen.
@@ -93,7 +94,7 @@ def _climb(problem: Problem, best: Incumbent, budget: Budget) -> bool:
 
 
 class _Improver:
-    """Runs the relaxation and the beam, with an effort that keeps up with the search."""
+    """Runs the relaxation and the beam, with an effort that follows the search's."""
 
     def __init__(self, expander: Expander) -> None:
         self.expander = expander
