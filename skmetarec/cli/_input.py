@@ -141,6 +141,11 @@ def load_input(args: argparse.Namespace) -> Input:
         results = Results(data.scores, way, layout, costs=data.costs)
         results.features, groups = data.meta_features, data.groups
 
+    if results.direction.mixed and getattr(args, "threshold", None) is not None:
+        raise ValueError(
+            "One --threshold cannot fit metrics that point both ways: use --quantile, "
+            "or keep one metric with --where."
+        )
     tables = [results.costs, results.features, groups, results.successes]
     if args.exclude:
         excluded = _match(args.exclude, results.scores.index.tolist())

@@ -52,7 +52,7 @@ class Job:
         self.features = source.features
         if args.features is not None:
             self.features = read_features(args.features)
-            require(self.datasets, self.features.index, "--features", "dataset")
+            _require(self.datasets, self.features.index, "--features", "dataset")
         if self.features is not None:
             self.features = self.features.reindex(self.datasets)
 
@@ -95,8 +95,8 @@ class Job:
             own = read_scores(source, greater_is_better=True)
             if not self.algorithms.isin(own.columns).any():
                 own = own.T
-            require(self.algorithms, own.columns, "--cost", "algorithm")
-            require(self.datasets, own.index, "--cost", "dataset")
+            _require(self.algorithms, own.columns, "--cost", "algorithm")
+            _require(self.datasets, own.index, "--cost", "dataset")
         if own is None:
             raise ValueError(
                 "The scores come without run times: give them with --cost FILE."
@@ -195,7 +195,7 @@ class Job:
                 MetaLearningCurveDisplay.from_comparison(result, self.target, ax=ax)
 
 
-def require(wanted: pd.Index, present: pd.Index, flag: str, kind: str) -> None:
+def _require(wanted: pd.Index, present: pd.Index, flag: str, kind: str) -> None:
     """Refuse a side table that lacks some of the names."""
     absent = wanted[~wanted.isin(present)].tolist()
     if absent:

@@ -98,7 +98,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except (ValueError, OSError, ImportError) as error:
-        _say("error", error)
+        file = getattr(error, "filename", None)
+        _say(
+            "error",
+            f"{file}: {error.strerror}."
+            if file and isinstance(error, OSError)
+            else error,
+        )
         return 1
     except Exception as error:
         _say("unexpected error", f"{type(error).__name__}: {error}")

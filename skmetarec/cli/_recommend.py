@@ -138,12 +138,8 @@ def _held_out(
 
 def _new_orders(job: Job, strategy: Any) -> dict[Any, Any]:
     from ..io import read_features
-    from ._job import require
 
-    assert job.features is not None
-    new = read_features(job.args.new)
-    require(job.features.columns, new.columns, "--for", "meta-feature")
-    new = new[job.features.columns]
+    new = read_features(job.args.new, like=job.features)
     return dict(zip(new.index, strategy.predict(new.to_numpy()), strict=True))
 
 

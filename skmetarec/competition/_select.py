@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from .._solvers import top_k
 from .._solvers.phases import resampled
+from .._solvers.scaling import mid_ranks
 from .._solvers.seeds import Seed, as_generator
 from .._solvers.sums import row_blocks
 from .._validation import check_count
@@ -94,7 +95,7 @@ def select_winners(
     for label, phase, board, standing in zip(
         ("dev", "final"), contest.phases, contest.boards, (d, f), strict=True
     ):
-        rank = top_k.mid_ranks(standing, share=0)
+        rank = mid_ranks(standing, share=0)
         columns[f"{label}_rank"] = np.where(phase.scored, rank, np.nan)
         columns[f"{label}_score"] = _shown_scores(phase, board)
     n_resamples = 0
@@ -105,7 +106,7 @@ def select_winners(
 
     podium = (place <= n_winners) & (f > -np.inf) & beats
     both = (d > -np.inf) & (f > -np.inf)
-    rank_sums = top_k.mid_ranks(d[both]) + top_k.mid_ranks(f[both])
+    rank_sums = mid_ranks(d[both]) + mid_ranks(f[both])
     phi, suggested_k = _suggest_k(contest, d[both], f[both])
     groups = np.split(names[order], np.flatnonzero(np.diff(place[order])) + 1)
     return WinnerReport(

@@ -21,6 +21,7 @@ def read_features(
     dataset: str | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
+    like: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     r"""Read a table of meta-features, with one row for each dataset.
 
@@ -39,6 +40,9 @@ def read_features(
         The sheet to read, in a workbook with several tables.
     decimal : {".", ","}, default=None
         The decimal mark, if the numbers do not show it.
+    like : DataFrame, default=None
+        The features of past datasets. The result gets their columns, categories
+        included, as a strategy fitted on them expects.
 
     Returns
     -------
@@ -61,11 +65,13 @@ def read_features(
         file = Path(path).expanduser()
         file = file / "feature_values.arff" if file.is_dir() else file
         if file.suffix.lower() == ".arff":
-            return table_features(read_arff(file), dataset)
-    return table_features(open_table(path, sheet=sheet, decimal=decimal), dataset)
+            return table_features(read_arff(file), dataset, like)
+    return table_features(open_table(path, sheet=sheet, decimal=decimal), dataset, like)
 
 
-def table_features(table: Table, dataset: str | None = None) -> pd.DataFrame:
+def table_features(
+    table: Table, dataset: str | None = None, like: pd.DataFrame | None = None
+) -> pd.DataFrame:
     """Interpret a table as meta-features."""
     if dataset is not None:
         named: int | None = table.named(dataset, "dataset")
@@ -89,16 +95,20 @@ def table_features(table: Table, dataset: str | None = None) -> pd.DataFrame:
     for j, name in enumerate(table.header):
         if j in skipped:
             continue
-        if not table.is_text(j):
+        if not (table.is_text(j) or _categories(like, name)):
             values = table.numbers([j])[:, 0]
             features.append((name, np.where(np.isinf(values), np.nan, values)))
             continue
         codes, labels = table.codes(j)
         gaps = np.array([label.lower() in ("", "?", "n/a", "nan") for label in labels])
-        if len(labels) <= min(_MAX_CATEGORIES, len(table) - 1):
-            for k in sorted(np.flatnonzero(~gaps), key=labels.__getitem__):
-                values = np.where(gaps[codes], np.nan, codes == k)
-                features.append((f"{name}={labels[k]}", values))
+        typed = np.array([f"{name}={label}" for label in labels])
+        few = len(labels) <= min(_MAX_CATEGORIES, len(table) - 1)
+        categories = sorted(typed[~gaps].tolist()) if few else []
+        if like is not None:
+            categories = _categories(like, name)
+        for category in categories:
+            hits = np.array([label == category[len(name) + 1 :] for label in labels])
+            features.append((category, np.where(gaps, np.nan, hits)[codes]))
     if not features:
         raise table.error(f"got no column of features among {listing(table.header)}.")
     columns, values_by_column = zip(*features, strict=True)
@@ -111,4 +121,20 @@ def table_features(table: Table, dataset: str | None = None) -> pd.DataFrame:
                 f"Is {option('dataset')} another column?"
             )
         frame = frame.groupby(level=0, sort=False).mean()
-    return frame
+    if like is None:
+        return frame
+    # Headers match whatever their letter case, as everywhere else.
+    spelling = {str(name).casefold(): name for name in like}
+    frame = frame.rename(
+        columns=lambda c: c if c in like else spelling.get(c.casefold(), c)
+    )
+    if lacking := [name for name in like if name not in frame]:
+        raise table.error(f"it lacks the meta-features {listing(lacking, 5)}.")
+    return frame[like.columns]
+
+
+def _categories(features: pd.DataFrame | None, name: str) -> list[str]:
+    columns = [] if features is None else map(str, features.columns)
+    return [
+        each for each in columns if each.casefold().startswith(f"{name.casefold()}=")
+    ]

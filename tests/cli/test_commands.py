@@ -182,3 +182,27 @@ def test_reference_inputs(run, shared, name, first, missing):
         "order"
     ]
     assert order[: len(first)] == first
+
+
+def test_one_new_dataset_keeps_its_category(run, table):
+    kinds = np.where(table["boost"] > table["svm"], "table", "signal")
+    pd.DataFrame({"kind": kinds}, table.index).to_csv("kinds.csv")
+    for kind, first in ("table", "boost"), ("signal", "svm"):
+        Path("one.csv").write_text(f"Dataset,Kind\nnext,{kind}\n")
+        result = run(
+            "recommend results.csv --features kinds.csv --for one.csv --folds 2"
+        )
+        assert result["for"]["next"]["order"][0] == first
+
+
+def test_one_threshold_is_refused_on_metrics_that_point_both_ways(capsys):
+    rows = [
+        "dataset,model,metric,value",
+        "a,x,auc,0.9",
+        "a,y,auc,0.8",
+        "b,x,logloss,0.3",
+        "b,y,logloss,0.2",
+    ]
+    Path("mixed.csv").write_text("\n".join(rows))
+    assert main(["recommend", "mixed.csv", "--threshold", "0.5"]) == 1
+    assert "both ways" in capsys.readouterr().err
