@@ -46,6 +46,9 @@ class Job:
             None if source.groups is None else source.groups.to_numpy()[by_name]
         )
         self.target, self.measure = self._target(source, by_name)
+        if source.successes is not None:
+            # Where every run failed, the penalties tie for best; none is a success.
+            self.target[source.successes.to_numpy()[by_name] == 0] = 0
         self.binary = is_binary(self.target)
         self.cost = self._cost(source.costs)
         self.mean_cost: Any = None if self.cost is None else self.cost.mean(axis=0)

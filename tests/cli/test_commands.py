@@ -206,3 +206,9 @@ def test_one_threshold_is_refused_on_metrics_that_point_both_ways(capsys):
     Path("mixed.csv").write_text("\n".join(rows))
     assert main(["recommend", "mixed.csv", "--threshold", "0.5"]) == 1
     assert "both ways" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("rule", ["", "--solved", "--quantile 0.5"])
+def test_a_time_out_is_never_a_success(run, shared, rule):
+    result = run(f"recommend --folds 2 {rule}", shared / "data/aslib/SAT11-HAND")
+    assert result["places"][-1]["held_out"] == pytest.approx(219 / 296)
