@@ -145,11 +145,10 @@ def main(quick=False):
     small = [e for e in entries if e.get("matrix", "oboe") != "oboe"]
     if quick:
         entries = [e for e in entries if e.get("quantile") != 0.95]
-        small = [e for e in small if e["matrix"] != "openml"]
     proven_entries(entries)
     real_scores([name for name in SEVEN if not (quick and name == "oboe")])
-    against_highs(small)
     if not quick:
+        against_highs(small)
         hard_instances()
 
 
