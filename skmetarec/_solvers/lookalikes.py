@@ -23,7 +23,7 @@ MIN_LOOKALIKES = 8
 # As in smoothed Greedy, the best result on a past dataset counts only to this share.
 TRUST = 0.8
 # Gains are computed on at most this many of the closest datasets.
-MAX_LOOKALIKES = 1000
+MAX_LOOKALIKES = 500
 
 
 class Lookalikes:

@@ -24,6 +24,8 @@ from ._options import STRATEGIES
 LEAVE_ONE_OUT_UP_TO = 100
 # With this many held-out datasets, the standard error of a curve is below 0.012.
 MAX_HELD_OUT = 2000
+# Active replays a whole run on each, so it gets fewer.
+MAX_REPLAYED = 500
 # Optimal's search states in all folds together.
 HELD_OUT_STATES = 4_000_000
 
@@ -142,8 +144,10 @@ class Job:
 
     def held_out(self, names: Iterable[str]) -> Bunch:
         """Cross-validate strategies. The result's `method` says how."""
-        splits, method = self._splits()
         contenders = {name: self.contender(name) for name in names}
+        splits, method = self._splits(
+            MAX_REPLAYED if "active" in contenders else MAX_HELD_OUT
+        )
         if "optimal" in contenders:
             states = max(HELD_OUT_STATES // len(splits), 1)
             contenders["optimal"][0].set_params(max_states=states)
@@ -161,7 +165,7 @@ class Job:
         result["method"] = method
         return result
 
-    def _splits(self) -> tuple[list[Any], str]:
+    def _splits(self, max_tested: int) -> tuple[list[Any], str]:
         units, unit = np.arange(len(self.scores)), "dataset"
         if self.groups is not None:
             units, unit = np.unique(self.groups, return_inverse=True)[1], "family"
@@ -179,9 +183,9 @@ class Job:
             if n_folds == n_units
             else f"{n_folds} folds"
         )
-        tested = np.random.default_rng(0).permutation(len(units)) < MAX_HELD_OUT
+        tested = np.random.default_rng(0).permutation(len(units)) < max_tested
         if not tested.all():
-            method += f", scored on a sample of {MAX_HELD_OUT} datasets"
+            method += f", scored on a sample of {max_tested} datasets"
         masks = (units % n_folds == fold for fold in range(n_folds))
         splits = [
             (np.flatnonzero(~mask), np.flatnonzero(mask & tested)) for mask in masks

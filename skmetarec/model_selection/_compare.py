@@ -69,7 +69,7 @@ def compare_strategies(
     n_jobs : int, default=None
         The number of splits to work on at once.
     progress : bool, default=True
-        Show a progress bar on a terminal once the run has taken two seconds.
+        Show a progress bar on standard error once the run has taken two seconds.
 
     Returns
     -------
@@ -147,7 +147,7 @@ def run_comparison(
         unit="split",
         delay=2,
         leave=False,
-        disable=not progress or None,
+        disable=not progress,
     )
     tests, truths, orders = zip(*shown, strict=True)
     rows, truth = np.concatenate(tests), np.concatenate(truths)
