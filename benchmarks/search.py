@@ -7,7 +7,6 @@ its baselines there for the next run. Its times are CPU seconds on one thread.
 """
 
 import argparse
-import itertools
 import os
 import tempfile
 import time
@@ -31,29 +30,27 @@ from skmetarec.preprocessing import ScoreNormalizer
 
 N_FITS = 20
 N_RANDOM_ORDERS = 5000
-# The order without and with a time_budget, and how many fits of each are run live.
-MODES = {"default": 10, "timed": N_FITS}
 
 
-def default_strategy(data, rows, timed):
-    return fit_default_strategy(data.scores[rows], data.costs[rows] if timed else None)
+def default_strategy(data, rows, metric):
+    return fit_default_strategy(data.scores[rows], data.costs[rows], metric)
 
 
 def matrix():
     print("Embedded matrix, a family held out at a time; regret on rows scaled to 0-1")
     rows = {}
-    for metric, mode in itertools.product(METRICS, MODES):
+    for metric in METRICS:
         data = load_classifiers(scoring=metric, with_candidates=False)
         orders = np.empty(data.scores.shape, dtype=int)
         for family in data.groups.unique():
             test = data.groups == family
-            strategy = default_strategy(data, ~test, mode == "timed")
+            strategy = default_strategy(data, ~test, metric)
             orders[test] = strategy.predict(data.scores[test])
         scaled = ScoreNormalizer().fit_transform(data.scores)
         found = np.maximum.accumulate(np.take_along_axis(scaled, orders, 1), axis=1)
         learned, random = found.mean(axis=0), expected_random_curve(scaled)
         costs = data.costs.div(data.costs.mean(axis=1), axis=0).to_numpy()
-        rows[metric, mode] = {
+        rows[metric] = {
             "regret, 5 learned": 1 - learned[4],
             "standard error": pd.Series(found[:, 4]).sem(),
             "regret, 15 random": 1 - random[14],
@@ -131,18 +128,16 @@ def live_case(name, family, X, y, store):
         data = load_classifiers(scoring=metric, with_candidates=False)
         validation = inner.metrics[metric].iloc[0].fillna(0).to_numpy()
         table = validation, outer.metrics[metric].iloc[0].fillna(0).to_numpy(), seconds
-        curves = {}
-        for mode, n_iter in MODES.items():
-            strategy = default_strategy(data, data.groups != family, mode == "timed")
-            search = PortfolioSearchCV(
-                strategy=strategy, n_iter=n_iter, scoring=metric, refit=False
-            )
-            results = search.fit(X_train, y_train).cv_results_
-            order = data.scores.columns.get_indexer(results["param_candidate"])
-            scores = np.nan_to_num(results["mean_test_score"])
-            np.testing.assert_allclose(scores, validation[order])
-            # Each fit has one price, whichever search makes it.
-            curves[mode] = replay(order[None], *table)
+        strategy = default_strategy(data, data.groups != family, metric)
+        search = PortfolioSearchCV(
+            strategy=strategy, n_iter=N_FITS, scoring=metric, refit=False
+        )
+        results = search.fit(X_train, y_train).cv_results_
+        order = data.scores.columns.get_indexer(results["param_candidate"])
+        scores = np.nan_to_num(results["mean_test_score"])
+        np.testing.assert_allclose(scores, validation[order])
+        # Each fit has one price, whichever search makes it.
+        curves = {"learned": replay(order[None], *table)}
         curves["random"] = replay(shuffled, *table)
         score = get_scorer(metric)(boosting, coded.iloc[test], y[test])
         curves["boosting"] = curve([score], [boosting_time])
@@ -154,25 +149,23 @@ def report(metric, cases):
     mean = pd.concat(cases).groupby("fits").mean()
     print(mean.round(4).to_string(na_rep=""))
     target, budget = mean["random"].loc[N_FITS]
-    for mode in MODES:
-        # From where it stays there: an earlier crossing may be luck.
-        holds = mean[mode].dropna().score[::-1].cummin()[::-1] >= target
-        if holds.any():
-            fits = holds.idxmax()
-            share = mean[mode].seconds[fits] / budget
-            print(
-                f"{mode}: at random's score from fit {fits}, in {share:.0%} of its time"
-            )
-        else:
-            print(f"{mode}: does not hold random's last score")
+    reached = mean["learned"].score >= target
+    # An early crossing may be luck, so also tell from where it stays there.
+    for verb, where in ("Reaches", reached), ("Holds", reached[::-1].cummin()[::-1]):
+        fits = where.idxmax()
+        share = mean["learned"].seconds[fits] / budget
+        when = f"at fit {fits}, in {share:.0%} of its time" if where.any() else "never"
+        print(f"{verb} the score of {N_FITS} random fits: {when}")
     rows = {}
     for name, case in cases.items():
         score, seconds = case["random"].loc[N_FITS]
-        rows[name] = {"random": score, "boosting": case["boosting"].score[1]}
-        rows[name]["default, 10 fits"] = case["default"].score[10]
-        for mode in MODES:
-            fits = max(np.sum(case[mode].seconds <= seconds / 2), 1)
-            rows[name][f"{mode}, half the time"] = case[mode].score[fits]
+        fits = max(np.sum(case["learned"].seconds <= seconds / 2), 1)
+        rows[name] = {
+            "random": score,
+            "boosting": case["boosting"].score[1],
+            "learned, 10 fits": case["learned"].score[10],
+            "learned, half the time": case["learned"].score[fits],
+        }
     table = pd.DataFrame(rows).T
     lead = table.sub(table["random"], axis=0)
     table.loc["mean"] = table.mean()

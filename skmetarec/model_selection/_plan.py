@@ -18,7 +18,7 @@ from ..strategies import ActiveStrategy, MetaFeatureStrategy
 #: Given the scores so far by name, the next name, or None.
 Suggest = Callable[[dict[str, float]], str | None]
 
-# Against the clock, a fit of average cost must be this much better than a free one.
+# A fit of average cost must promise this share of a dataset's range over a free one.
 _PRICE_OF_TIME = 0.02
 
 _WHAT_TO_PASS = (
@@ -55,7 +55,7 @@ def is_fitted(strategy: Any) -> bool:
     return any(name.endswith("_") for name in vars(_steps(strategy)[-1]))
 
 
-def prepare_strategy(strategy: Any, names: list[str], scoring: Any, timed: bool) -> Any:
+def prepare_strategy(strategy: Any, names: list[str], scoring: Any) -> Any:
     """Return a fitted strategy, or None if the candidates go in the order given."""
     if strategy is not None:
         if isinstance(strategy, type) or not hasattr(strategy, "fit"):
@@ -65,7 +65,8 @@ def prepare_strategy(strategy: Any, names: list[str], scoring: Any, timed: bool)
             )
         if is_fitted(strategy):
             return strategy
-    data = load_classifiers(scoring=_nearest_metric(scoring), with_candidates=False)
+    metric = _nearest_metric(scoring)
+    data = load_classifiers(scoring=metric, with_candidates=False)
     if not set(names) <= set(data.scores):
         if strategy is None:
             return None
@@ -74,17 +75,16 @@ def prepare_strategy(strategy: Any, names: list[str], scoring: Any, timed: bool)
             "Fit it first on a DataFrame with a column of scores per candidate."
         )
     if strategy is None:
-        return fit_default_strategy(
-            data.scores[names], data.costs[names] if timed else None
-        )
+        return fit_default_strategy(data.scores[names], data.costs[names], metric)
     if _needs_features(strategy):
         return clone(strategy).fit(data.meta_features, data.scores[names])
     return clone(strategy).fit(data.scores[names])
 
 
-def fit_default_strategy(scores: pd.DataFrame, costs: pd.DataFrame | None) -> Any:
-    """Return the strategy of a search that was given none; `costs` if time counts."""
-    if costs is None:
+def fit_default_strategy(scores: pd.DataFrame, costs: pd.DataFrame, metric: str) -> Any:
+    """Return the strategy of a search that was given none."""
+    if metric == "neg_log_loss":
+        # A few huge losses stretch its range, so the price would outweigh the scores.
         return ActiveStrategy().fit(scores)
     relative = costs.div(costs.mean(axis=1), axis=0).to_numpy()
     aim = ScoreNormalizer().fit_transform(scores) / (1 + _PRICE_OF_TIME * relative)

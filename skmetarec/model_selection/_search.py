@@ -61,8 +61,8 @@ class PortfolioSearchCV(MetaEstimatorMixin, BaseEstimator):
     strategy : strategy or Pipeline, default=None
         A fitted one is matched with the candidates by name, and stays fitted when the
         search is cloned. An unfitted one learns from the embedded matrix. So does the
-        default, an ``ActiveStrategy`` that favours cheap candidates if there is a
-        `time_budget`. Your own candidates with no strategy go in the order given.
+        default, an ``ActiveStrategy`` that prefers the cheaper of similar
+        candidates. Your own candidates with no strategy go in the order given.
     n_iter : int or None, default=10
         The most candidates to try; None for all.
     time_budget : float, default=None
@@ -190,8 +190,7 @@ class PortfolioSearchCV(MetaEstimatorMixin, BaseEstimator):
             candidates = check_candidates(self.candidates)
         check_scoring(next(iter(candidates.values())), self.scoring)
         metric, scoring = self._deciding_metric()
-        timed = self.time_budget is not None
-        strategy = prepare_strategy(self.strategy, list(candidates), scoring, timed)
+        strategy = prepare_strategy(self.strategy, list(candidates), scoring)
         suggest = make_suggest(strategy, list(candidates), X, y, meta_features)
         splits = make_splits(self.cv, X, y, groups, is_classifier(self))
         if self.candidates is None and len(y) > _LARGE:

@@ -216,14 +216,12 @@ def test_large_data_starts_with_boosting_on_one_fold():
     assert search.best_score_ == 1
 
 
-def test_a_time_budget_favours_cheap_candidates():
-    costs = load_classifiers().costs.mean().to_numpy()
-    plain, timed = (
-        PortfolioSearchCV(n_iter=1, cv=2, time_budget=budget, refit=False).fit(X, y)
-        for budget in (None, 60)
-    )
-    spent = [costs[search.strategy_.order_[:10]].sum() for search in (plain, timed)]
-    assert spent[1] < 0.8 * spent[0]
+def test_the_default_order_favours_cheap_candidates():
+    data = load_classifiers(scoring="accuracy")
+    default = PortfolioSearchCV(n_iter=1, cv=2, refit=False).fit(X, y).strategy_
+    blind = skmetarec.ActiveStrategy().fit(data.scores)
+    costs = data.costs.mean().to_numpy()
+    assert costs[default.order_[:10]].sum() < costs[blind.order_[:10]].sum()
 
 
 @pytest.mark.parametrize("scoring", ["balanced_accuracy", "neg_log_loss"])
