@@ -1,6 +1,5 @@
 """What each algorithm would add to the learning curve, kept up to date pick by pick."""
 
-from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -73,7 +72,7 @@ def _pack(X: NDArray[np.bool_]) -> NDArray[np.uint8]:
 
 
 class ScoreGains:
-    """Gains on any scores and weights, from each row's best score so far.
+    """Gains on any scores and weights, starting from each row's `best` score.
 
     With `trust` below 1, a pick realises only that share of each improvement.
     """
@@ -85,62 +84,63 @@ class ScoreGains:
         best: NDArray[Any],
         trust: float = 1.0,
     ) -> None:
-        self.X = np.ascontiguousarray(X)
-        self.weights = np.ones(len(X)) if weights is None else weights
-        self.best = best.astype(np.float64)
-        self.trust = trust
+        #: By how much each cell would improve its row; bytes for a bool matrix.
+        self.excess: Any
+        if X.dtype.kind == "b":
+            self.excess = np.greater(X, best[:, None], order="C").view(np.uint8)
+        else:
+            self.excess = np.subtract(X, best[:, None], order="C")
+            np.maximum(self.excess, 0.0, out=self.excess)
+        self.weights, self.trust = weights, trust
         self.taken: list[int] = []
         self._count()
 
     def _count(self) -> None:
-        self.gains = np.zeros(self.X.shape[1])
-        for rows in row_blocks(*self.X.shape):
-            excess = self.X[rows] - self.best[rows, None]
-            self.gains += self.weights[rows] @ np.maximum(excess, 0, out=excess)
+        self.gains = column_sums(self.excess, self.weights)
         self.gains[self.taken] = 0
-        self.scale = float(self.gains.max())
+        self.scale = self.gains.item(self.gains.argmax())
 
     def leaders(self) -> NDArray[np.intp]:
         """Return the columns that raise the curve most."""
-        top = self.gains.item(self.gains.argmax())
+        gains = self.gains
+        top = gains.item(gains.argmax())
         if top <= RECOUNT * self.scale:
             self._count()
             return near_top(self.gains)
-        return (self.gains >= top - TOLERANCE * self.scale).nonzero()[0]
+        return (gains >= top - TOLERANCE * self.scale).nonzero()[0]
 
     def take(self, column: int) -> None:
         """Update the gains from the rows on which `column` is a new best."""
-        scores = self.X[:, column]
-        if self.trust < 1:
-            scores = scores - (1 - self.trust) * (scores - self.best)
-        improved = (scores > self.best).nonzero()[0]
+        excess, gains, weights, trust = (
+            self.excess,
+            self.gains,
+            self.weights,
+            self.trust,
+        )
         self.taken.append(column)
-        self.gains[column] = -np.inf
-        if len(improved) <= 3:
+        gains[column] = -np.inf
+        steps = excess[:, column] if trust == 1 else trust * excess[:, column]
+        improved = steps.nonzero()[0]
+        if len(improved) <= 4:
             # Late picks improve a row or two, where views beat gathering.
-            for row in improved.tolist():
-                lost = overtaken(self.X[row], self.best[row], scores[row])
-                self.gains -= self.weights[row] * lost
-                self.best[row] = scores[row]
+            for index in improved.tolist():
+                row = excess[index]
+                lost = np.minimum(row, steps[index, ...])
+                row -= lost
+                gains -= lost if weights is None else weights[index] * lost
             return
-        for part in row_blocks(len(improved), len(self.gains)):
+        for part in row_blocks(len(improved), len(gains)):
             rows = improved[part]
-            new = scores[rows]
-            lost = overtaken(
-                self.X.take(rows, axis=0), self.best[rows, None], new[:, None]
-            )
-            self.gains -= self.weights[rows] @ lost
-            self.best[rows] = new
-
-    @cached_property
-    def ceiling(self) -> NDArray[Any]:
-        """Each row's best score."""
-        return self.X.max(axis=1)
+            block = excess.take(rows, axis=0)
+            lost = np.minimum(block, steps[rows][:, None])
+            block -= lost
+            excess[rows] = block
+            gains -= column_sums(lost, None if weights is None else weights[rows])
 
     @property
     def pending(self) -> NDArray[np.float64]:
         """What each row has left to gain."""
-        return self.weights * (self.ceiling - self.best)
+        return self.excess.max(axis=1) * (1.0 if self.weights is None else self.weights)
 
 
 class ChanceGains:
@@ -194,11 +194,3 @@ class GainsPerCost:
     def take(self, column: int) -> None:
         """Add a column to the order."""
         self.inner.take(column)
-
-
-def overtaken(scores: NDArray[Any], old: Any, new: Any) -> NDArray[np.float64]:
-    """Return the gain that scores lose when their row's best goes from old to new."""
-    lost = np.maximum(scores, old)
-    np.minimum(lost, new, out=lost)
-    lost -= old
-    return lost

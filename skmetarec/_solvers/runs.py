@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
-from .gains import RECOUNT, TOLERANCE, ScoreGains, overtaken
+from .gains import RECOUNT, TOLERANCE, ScoreGains
 from .sums import BLOCK_CELLS, column_sums, row_blocks
 
 
@@ -156,7 +156,9 @@ class ScoreRuns(Runs):
         runs, rows = (scores > self.best).nonzero()
         old, new = self.best[runs, rows, None], scores[runs, rows, None]
         for part in row_blocks(len(rows), self.X.shape[1]):
-            lost = overtaken(self.X.take(rows[part], axis=0), old[part], new[part])
+            lost = self.X.take(rows[part], axis=0)
+            np.minimum(np.maximum(lost, old[part], out=lost), new[part], out=lost)
+            lost -= old[part]
             # Each run has some improved row, so those of a part are consecutive.
             first, last = runs[part][[0, -1]]
             edges = np.searchsorted(runs[part], np.arange(first, last + 2))

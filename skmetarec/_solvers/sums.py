@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 # A block of this many floats stays in the processor's second-level cache.
 BLOCK_CELLS = 2**16
+# Making ones takes longer than summing a few rows with them.
+_ONES = np.ones(1024)
 
 
 def row_blocks(
@@ -38,7 +40,9 @@ def column_sums(
 ) -> NDArray[np.float64]:
     """Sum each column of a bool or float matrix, with a weight per row."""
     if X.dtype.kind == "f":
-        return (np.ones(len(X)) if weights is None else weights) @ X
+        if weights is None:
+            weights = _ONES[: len(X)] if len(X) <= len(_ONES) else np.ones(len(X))
+        return weights @ X
     if weights is None:
         return count_columns(X).astype(np.float64)
     sums = np.zeros(X.shape[1])

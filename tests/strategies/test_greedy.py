@@ -79,14 +79,14 @@ def test_picks_on_openml_are_those_of_other_libraries(real_matrix):
     assert order[:6].tolist() == [71, 220, 149, 16, 288, 131]
 
 
-def test_a_bool_matrix_is_not_copied():
+def test_a_bool_matrix_is_not_copied_into_floats():
     X = np.random.default_rng(0).random((20_000, 500)) < 0.1
     for weights in (None, np.linspace(1, 2, len(X))):
         tracemalloc.start()
         GreedyStrategy().fit(X, sample_weight=weights)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        assert peak < X.nbytes / 2
+        assert peak < X.nbytes * (0.5 if weights is None else 1.2)
 
 
 @pytest.mark.parametrize("kind", [MeanStrategy, GreedyStrategy, GreedyPlusStrategy])
