@@ -134,7 +134,7 @@ def jobs(m, n, folder):
             three, X, cv=10
         ),
         "build_da_matrix, 3 ridges": lambda: model_selection.build_da_matrix(
-            ridges, {"task": task}
+            ridges, {"task": task}, progress=False
         ),
         "PortfolioSearchCV, 3 tries": lambda: model_selection.PortfolioSearchCV(
             n_iter=3

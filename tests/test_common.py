@@ -183,6 +183,7 @@ def test_bad_input_is_refused_by_name(strategy, X, cause):
 
 
 @every_strategy
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 @pytest.mark.parametrize("names", [list("abc"), [7, 3, 5]])
 def test_other_columns_are_refused(strategy, names):
     X = pd.DataFrame(np.random.default_rng(5).random((6, 3)), columns=names)

@@ -27,6 +27,13 @@ class PhiEstimate(NamedTuple):
         The number of pairs of teams that the two phases order differently.
     n_teams : int
         The number of teams with a score in both phases.
+
+    Examples
+    --------
+    >>> from skmetarec.competition import estimate_phi
+    >>> noise = estimate_phi([4, 3, 2, 1], [3, 4, 2, 1])
+    >>> noise.distance, noise.low <= noise.phi <= noise.high
+    (1.0, True)
     """
 
     phi: float

@@ -41,6 +41,15 @@ class Scenario:
     folds : Series of shape (n_instances,) or None
         The official fold of each instance, or -1, as
         :class:`~sklearn.model_selection.PredefinedSplit` takes it.
+
+    Examples
+    --------
+    `read_aslib` makes one, and its example reads a scenario. The tables are:
+
+    >>> from dataclasses import fields
+    >>> from skmetarec.io import Scenario
+    >>> [table.name for table in fields(Scenario)]
+    ['scores', 'successes', 'costs', 'features', 'folds']
     """
 
     scores: pd.DataFrame = field(repr=False)

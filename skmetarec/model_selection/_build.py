@@ -165,13 +165,7 @@ def build_da_matrix(
             if (dataset, algorithm) not in cells:
                 todo.setdefault(dataset, []).append(algorithm)
         bar = stack.enter_context(
-            tqdm(
-                total=len(keys),
-                initial=len(cells),
-                unit="cell",
-                delay=2,
-                disable=not progress,
-            )
+            tqdm(total=len(keys), initial=len(cells), unit="cell", disable=not progress)
         )
         stack.callback(interrupt, run)
         parallel = Parallel(

@@ -91,7 +91,7 @@ class MetaLearningCurveDisplay:
         for name, curve in self.curves.items():
             error = None if self.errors is None else self.errors.get(name)
             style = canvas.listed(f"{canvas.short(name)} (ALC {curve.mean():.4g})")
-            if name == "Random":
+            if str(name).lower() == "random":
                 style |= {"color": "0.25", "linestyle": ":", "marker": ""}
                 error = error if self.random_quantiles is None else None
             self.lines_[name] = canvas.draw_curve(ax, curve, error, log, **style)
