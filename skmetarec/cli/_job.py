@@ -106,7 +106,8 @@ class Job:
             raise ValueError(
                 "The scores come without run times: give them with --cost FILE."
             )
-        return check_cost(own.loc[self.datasets, self.algorithms], self.scores.shape)
+        cost = np.ascontiguousarray(own.loc[self.datasets, self.algorithms])
+        return check_cost(cost, self.scores.shape)
 
     def contender(self, name: str) -> tuple[Any, Any]:
         """Return an unfitted strategy, and the X that it learns from."""
