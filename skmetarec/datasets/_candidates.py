@@ -49,6 +49,13 @@ def _pipeline(
     return Pipeline([("encode", TableEncoder(**encoding)), ("classify", classifier)])
 
 
+def _logistic(C: float, **params: Any) -> LogisticRegression:
+    model = LogisticRegression(**params)
+    # From scikit-learn 1.10 on, the same penalty is spelled alpha.
+    penalty = {"alpha": 1 / C} if "alpha" in model.get_params() else {"C": C}
+    return model.set_params(**penalty)
+
+
 def _boosting() -> _Named:
     stumps = {"max_depth": 1, "learning_rate": 0.3, "min_samples_leaf": 5}
     shallow = {
@@ -119,7 +126,7 @@ def _kernels() -> _Named:
             yield f"svm_rbf_{name}{suffix}", svm(C=30, gamma=gamma, class_weight=weight)
         model = make_pipeline(
             Nystroem(kernel="laplacian", n_components=200, random_state=0),
-            LogisticRegression(C=30, class_weight=weight),
+            _logistic(30, class_weight=weight),
         )
         yield f"nystroem_laplacian{suffix}", _pipeline(model, 50_000, max_features=200)
 
@@ -127,9 +134,9 @@ def _kernels() -> _Named:
 def _linear() -> _Named:
     for suffix, weight in _WEIGHTS.items():
         for C in (0.03, 0.3, 3, 100):
-            model = LogisticRegression(C=C, class_weight=weight, max_iter=200)
+            model = _logistic(C, class_weight=weight, max_iter=200)
             yield f"logistic_C{C}{suffix}", _pipeline(model)
-        model = LogisticRegression(C=0.5, class_weight=weight, max_iter=200)
+        model = _logistic(0.5, class_weight=weight, max_iter=200)
         yield f"logistic_rank{suffix}", _pipeline(model, scale="rank")
         yield f"logistic_top5{suffix}", _pipeline(clone(model), max_features=5)
         for name, expansion, columns in (

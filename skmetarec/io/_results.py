@@ -132,8 +132,9 @@ def drop_infinities(table: Table, values: np.ndarray, columns: list[int]) -> Non
     if infinite.any():
         best = np.argwhere((values == np.inf).reshape(len(table), -1))
         if len(best):
+            row, column = best[0].tolist()
             raise ValueError(
-                f"{table.place(best[0, 0], columns[best[0, 1]])}: got an infinitely "
+                f"{table.place(row, columns[column])}: got an infinitely "
                 "good score. Leave the cell blank if the run failed, or check the "
                 f"direction: {option('direction')}."
             )
