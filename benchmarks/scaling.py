@@ -178,6 +178,7 @@ def main(word=""):
         print("| call |", *(f"{m} × {n} |" for m, n in SIZES), "growth |")
         print("|---|--:|--:|--:|--:|")
         for name in (name for name in calls[0] if word in name):
+            calls[0][name]()  # Imports and worker start-up are paid once.
             times = [seconds(each[name], 0.5) / unit for each in calls]
             cells = (f"{float(f'{time:.2g}'):g} |" for time in times)
             print(f"| {name} |", *cells, f"{times[2] / times[1]:.1f} |", flush=True)
